@@ -1,11 +1,22 @@
 //! The part of wavetap that runs anywhere: no `std`, no heap, no I/O and no panics.
 //!
+//! - [`sqtt`] decodes thread traces, and encodes them for tests and simulation.
 //! - [`isa`] gives the length, mnemonic, class and branch target of an instruction.
+//! - [`storage`] lets the caller choose where the tables that depend on the traced program live.
 
 #![no_std]
 
-pub mod bits;
-pub mod isa;
-mod target;
+#[cfg(feature = "alloc")]
+extern crate alloc;
 
+pub mod bits;
+mod cycles;
+pub mod isa;
+pub mod sqtt;
+pub mod storage;
+mod target;
+mod window;
+
+pub use cycles::Cycles;
 pub use target::{Generation, Processor, Target};
+pub use zerocopy::FromZeros;

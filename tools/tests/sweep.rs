@@ -13,7 +13,7 @@ fn compare(llvm: &Llvm, target: Target, candidate: Candidate, differences: &mut 
     // LLVM also accepts two things that no GPU does: a literal in a format that has none, and gfx9's v_fma_mix on RDNA.
     let has_sources = Encoding::of(target.generation(), candidate.0).is_some_and(|(_, it)| !it.sources.is_empty());
     let is_old_mix = target.generation() > Generation::Gfx9 && matches!((candidate.0 >> 16) as u16, 0xd3a0..=0xd3a2);
-    if is_old_mix || !has_sources && theirs.text.contains("lit(") {
+    if is_old_mix || !has_sources && ["lit(", "Invalid immediate"].iter().any(|it| theirs.text.contains(it)) {
         return false;
     }
     let ours = isa::decode(target, &bytes).expect("no instruction is longer than MAX_SIZE");

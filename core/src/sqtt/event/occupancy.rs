@@ -1,0 +1,46 @@
+//! Which wave slots of a shader engine are taken, and by which kernel.
+
+use crate::sqtt::{Pc, Place};
+use zerocopy::FromZeros;
+
+/// Two shader arrays of 16 CUs, each with four SIMDs of 32 slots.
+const PLACES: usize = 4096;
+
+/// The entry point of the wave in each place.
+#[derive(FromZeros)]
+pub(super) struct Places {
+    /// One bit for each place, so that clearing leaves the large array alone.
+    taken: [u64; PLACES / 64],
+    entries: [Pc; PLACES],
+}
+
+impl Places {
+    /// Sets or clears a place, and returns what it held.
+    #[inline]
+    pub fn replace(&mut self, place: Place, entry: Option<Pc>) -> Option<Pc> {
+        let cu = usize::from(place.cu >> 7 << 4 | place.cu & 15);
+        let at = (usize::from(place.slot) << 7 | cu << 2 | usize::from(place.simd)) % PLACES;
+        let (word, bit) = (&mut self.taken[at / 64], 1 << (at % 64));
+        let former = (*word & bit != 0).then(|| self.entries[at]);
+        *word &= !bit;
+        if let Some(entry) = entry {
+            *word |= bit;
+            self.entries[at] = entry;
+        }
+        former
+    }
+}
+
+#[derive(FromZeros)]
+pub(super) struct Residents {
+    pub running: Places,
+    /// RDNA's waves whose context is saved.
+    pub saved: Places,
+}
+
+impl Residents {
+    pub fn clear(&mut self) {
+        self.running.taken.zero();
+        self.saved.taken.zero();
+    }
+}

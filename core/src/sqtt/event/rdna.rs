@@ -1,0 +1,281 @@
+//! What RDNA's tokens mean.
+
+use super::registers::Write;
+use super::{Action, Connected, EventSink, Operation, Wave};
+use crate::sqtt::token::Token;
+use crate::sqtt::token::rdna::{self, Format, Kind, PC_SLOT, SLOT, SLOT_SET, command, misc, register};
+use crate::sqtt::{
+    Cause, Event, EventKind, Header, Occupancy, OtherSimd, Pc, Pipe, Place, Realtime, Record, ShaderData,
+};
+use crate::storage::Storage;
+use crate::{Cycles, Generation};
+use zerocopy::FromZeros;
+
+/// Something that a traced RDNA wave did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RdnaEvent<'a> {
+    /// It started.
+    Start(&'a Wave),
+    /// It ended. The target of its last jump may still follow.
+    End,
+    /// It issued an instruction.
+    Operation(Operation),
+    /// It has an instruction ready, and cannot issue it.
+    Ready,
+    /// It finished an instruction that needs no unit, such as a wait.
+    Immediate,
+    /// Its oldest jump without a target went here.
+    Pc(&'a Pc),
+    /// It is asked to save its context.
+    SaveRequest,
+    /// Its context is saved.
+    Save,
+    /// Its context is restored. If the trace has not seen it before, it is this wave.
+    Restore(&'a Wave),
+}
+
+#[derive(FromZeros)]
+pub(super) struct State {
+    operations: [Operation; 256],
+    /// Tokens were dropped, and the event that says so is still to be reported.
+    owes_loss_event: bool,
+    /// gfx12's last clock reading, held back in case the next one repeats it.
+    reading: Realtime,
+}
+
+impl State {
+    pub fn reset(&mut self, header: &Header) {
+        *self = Self { operations: Operation::table(header), owes_loss_event: false, reading: Realtime::new_zeroed() };
+    }
+}
+
+fn place(fields: &rdna::Place, bits: u64) -> Place {
+    let cu = fields.array.byte(bits) << 7 | fields.wgp.byte(bits);
+    Place { cu, simd: fields.simd.byte(bits), slot: fields.slot.byte(bits) }
+}
+
+fn write(bits: u64) -> Write {
+    let pipe = Pipe { engine: register::ENGINE.byte(bits), pipe: register::PIPE.byte(bits) };
+    Write { pipe, address: register::ADDRESS.get(bits) as u16, data: register::DATA.get(bits) as u32 }
+}
+
+/// The write in a token, if it may be to a register other than the compute ones. gfx10 does not tell them apart.
+pub(super) fn user_write(generation: Generation, bits: u64) -> Option<Write> {
+    let is_register = Format::of(generation).kind(bits) == Kind::Register;
+    (is_register && (generation == Generation::Gfx10 || !register::IS_COMPUTE.is_set(bits))).then(|| write(bits))
+}
+
+fn command_pipe(bits: u64) -> Pipe {
+    Pipe { engine: command::ENGINE.byte(bits), pipe: command::PIPE.byte(bits) }
+}
+
+impl<S: Storage, K: EventSink> Connected<'_, S, K> {
+    pub(super) fn rdna_tokens(&mut self, tokens: &[Token]) {
+        let format = Format::of(self.events.header.generation);
+        for token in tokens {
+            let (time, bits) = (token.time, token.bits);
+            match format.kind(bits) {
+                Kind::Vector => self.sink.rdna(SLOT.get(bits) as usize, time, RdnaEvent::Operation(Operation::VECTOR)),
+                Kind::Instruction => {
+                    let operation = self.events.rdna.operations[usize::from(format.operation.byte(bits))];
+                    if operation.action == Action::OtherSimd {
+                        let Operation { category, cycles, .. } = operation;
+                        self.sink.record(Record::OtherSimd(OtherSimd {
+                            time,
+                            cu: self.events.header.cu,
+                            category,
+                            cycles,
+                        }));
+                    } else {
+                        self.sink.rdna(format.slot.get(bits) as usize, time, RdnaEvent::Operation(operation));
+                    }
+                }
+                Kind::Immediate => self.sink.rdna(SLOT.get(bits) as usize, time, RdnaEvent::Immediate),
+                Kind::Immediates => self.each_slot(SLOT_SET.get(bits), time, RdnaEvent::Immediate),
+                Kind::Ready => self.each_slot(SLOT_SET.get(bits), time, RdnaEvent::Ready),
+                kind => self.rdna_rare(format, kind, token),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn each_slot(&mut self, mut slots: u64, time: Cycles, event: RdnaEvent) {
+        while slots != 0 {
+            self.sink.rdna(slots.trailing_zeros() as usize, time, event);
+            slots &= slots.wrapping_sub(1);
+        }
+    }
+
+    #[inline(never)]
+    fn rdna_rare(&mut self, format: &Format, kind: Kind, token: &Token) {
+        let bits = token.bits;
+        match kind {
+            Kind::WaveStart | Kind::LongWaveStart => self.rdna_start(&format.start, kind, token),
+            Kind::WaveEnd => self.rdna_end(token, place(&format.end, bits)),
+            Kind::Pc => {
+                let pc = self.locate(token, format.pc.get(bits) << 2);
+                self.sink.rdna(PC_SLOT.get(bits) as usize, token.time, RdnaEvent::Pc(&pc));
+            }
+            Kind::ShaderData | Kind::ShortShaderData => self.shader_data(&format.data, kind, token),
+            Kind::Timestamp => self.timestamp(format, token),
+            Kind::Misc if misc::ANY.is_set(bits) => self.rdna_misc(token),
+            Kind::Register => {
+                if register::IS_COMPUTE.is_set(bits) {
+                    self.events.registers.write(write(bits));
+                }
+                user_write(self.events.header.generation, bits)
+                    .into_iter()
+                    .for_each(|write| self.register(token, write));
+            }
+            Kind::Initiator if command::INITIATES.get(bits) == command::DISPATCH => {
+                self.dispatch(token, command_pipe(bits))
+            }
+            Kind::Event => self.command_event(token),
+            Kind::Header if Header::parse(bits) != Ok(self.events.header) => {
+                self.sink.record(token.loss(Cause::BadToken))
+            }
+            Kind::Invalid => self.sink.record(token.loss(Cause::BadToken)),
+            Kind::WaveAlloc
+            | Kind::Utilisation
+            | Kind::SyncEvent
+            | Kind::LaneCount
+            | Kind::AluExecuted
+            | Kind::MemoryExecuted => {
+                // AMD's decoder dates the event by the first token after the loss that it makes no other record of.
+                if core::mem::take(&mut self.events.rdna.owes_loss_event) {
+                    self.event(token, EventKind::PacketLoss);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn traced_slot(&self, place: Place) -> Option<usize> {
+        (place.cu == self.events.header.cu && place.simd == self.events.header.simd).then_some(place.slot.into())
+    }
+
+    fn rdna_start(&mut self, fields: &rdna::Start, kind: Kind, token: &Token) {
+        let (time, bits) = (token.time, token.bits);
+        let place = place(&fields.place, bits);
+        let pipe = Pipe { engine: fields.engine.byte(bits), pipe: fields.pipe.byte(bits) };
+        let has_workgroup =
+            kind == Kind::LongWaveStart && fields.workgroup.width > 0 && !fields.is_allocation.is_set(bits);
+        let workgroup = has_workgroup.then(|| fields.workgroup.byte(bits));
+        let start = Occupancy { time, place, is_start: true, entry: Pc::NONE, pipe, workgroup };
+        let wave = |entry| Wave::new(place.slot.into(), place, time, entry, pipe, workgroup.unwrap_or(0));
+        let (traced, residents) = (self.traced_slot(place), &mut self.events.residents);
+        match fields.count.byte(bits) {
+            66 | 67 | 70 | 71 => {
+                traced.into_iter().for_each(|slot| self.sink.rdna(slot, time, RdnaEvent::Save));
+                if let Some(entry) = residents.running.replace(place, None) {
+                    // The slot stays taken until the end token of the wave that does the saving.
+                    residents.running.replace(place, Some(entry));
+                    residents.saved.replace(place, Some(entry));
+                    self.sink.record(Record::Occupancy(Occupancy { is_start: false, entry, ..start }));
+                }
+            }
+            68 | 69 | 72..=75 => {
+                traced.into_iter().for_each(|slot| self.sink.rdna(slot, time, RdnaEvent::Restore(&wave(Pc::NONE))));
+                let entry = residents.saved.replace(place, None).unwrap_or(Pc::NONE);
+                residents.running.replace(place, Some(entry));
+                self.sink.record(Record::Occupancy(Occupancy { entry, ..start }));
+            }
+            76..90 => {}
+            _ => {
+                let entry = self.entry(token, pipe);
+                if self.events.residents.running.replace(place, Some(entry)).is_some()
+                    && self.events.rdna.owes_loss_event
+                {
+                    self.sink.record(Record::Occupancy(Occupancy { time: time - 1, place, ..Occupancy::default() }));
+                }
+                self.sink.record(Record::Occupancy(Occupancy { entry, ..start }));
+                traced.into_iter().for_each(|slot| self.sink.rdna(slot, time, RdnaEvent::Start(&wave(entry))));
+            }
+        }
+    }
+
+    fn rdna_end(&mut self, token: &Token, place: Place) {
+        if let Some(slot) = self.traced_slot(place) {
+            self.sink.rdna(slot, token.time, RdnaEvent::End);
+        }
+        let end = Occupancy { place, ..Occupancy::default() };
+        let entry = self.events.residents.running.replace(place, None).unwrap_or_else(|| {
+            self.sink.record(Record::Occupancy(Occupancy { is_start: true, ..end }));
+            Pc::NONE
+        });
+        self.sink.record(Record::Occupancy(Occupancy { time: token.time, entry, ..end }));
+    }
+
+    fn shader_data(&mut self, fields: &rdna::Data, kind: Kind, token: &Token) {
+        let (bits, is_immediate) = (token.bits, kind == Kind::ShortShaderData);
+        if !fields.is_other.is_set(bits) {
+            self.sink.record(Record::ShaderData(ShaderData {
+                time: token.time,
+                place: place(&fields.place, bits),
+                value: fields.value[usize::from(is_immediate)].get(bits) as u32,
+                is_immediate,
+                is_privileged: fields.privilege[usize::from(is_immediate)].is_set(bits),
+            }));
+        }
+    }
+
+    fn timestamp(&mut self, format: &Format, token: &Token) {
+        let code = format.timestamp.code.byte(token.bits);
+        let new = Realtime { time: token.time, ticks: format.layout(token.bits).delta.get(token.bits) };
+        if Some(code) == format.timestamp.is_delta_after_loss {
+            self.events.rdna.owes_loss_event = true;
+            self.dropped(token);
+        } else if code == format.timestamp.is_realtime && new.ticks != 0 {
+            let held = &mut self.events.rdna.reading;
+            // gfx12 sometimes reads the clock twice at one moment. Such readings are averaged.
+            let repeats = held.ticks >= new.ticks || held.time >= new.time;
+            if held.ticks != 0 && repeats && self.events.header.generation == Generation::Gfx12 {
+                *held =
+                    Realtime { time: Cycles(held.time.0.midpoint(new.time.0)), ticks: held.ticks.midpoint(new.ticks) };
+            } else {
+                self.rdna_finish();
+                self.events.rdna.reading = new;
+            }
+        }
+    }
+
+    /// Delivers the clock reading that is held back.
+    pub(super) fn rdna_finish(&mut self) {
+        if self.events.rdna.reading.ticks != 0 {
+            self.sink.record(Record::Realtime(self.events.rdna.reading));
+        }
+    }
+
+    fn rdna_misc(&mut self, token: &Token) {
+        let is_gfx10 = self.events.header.generation == Generation::Gfx10;
+        let kinds = [
+            (misc::LOSS_OR_SAMPLE, if is_gfx10 { EventKind::PacketLoss } else { EventKind::MonitorSample }),
+            (misc::SAVE_CONTEXT, EventKind::SaveContext),
+            (misc::TRACE_STALL_BEGIN, EventKind::TraceStallBegin),
+            (misc::TRACE_STALL_END, EventKind::TraceStallEnd),
+            (misc::POWER_STALL_BEGIN, EventKind::PowerStallBegin),
+            (misc::POWER_STALL_END, EventKind::PowerStallEnd),
+            (misc::RINSE, EventKind::CacheRinse),
+        ];
+        for (_, kind) in kinds.into_iter().filter(|(flag, _)| flag.is_set(token.bits)) {
+            self.event(token, kind);
+            match kind {
+                EventKind::PacketLoss => self.dropped(token),
+                EventKind::SaveContext => self.each_slot((1 << rdna::SLOTS) - 1, token.time, RdnaEvent::SaveRequest),
+                _ => {}
+            }
+        }
+    }
+
+    fn command_event(&mut self, token: &Token) {
+        let kind = match command::EVENT.get(token.bits) {
+            0x07 => EventKind::PartialFlush,
+            0x04 | 0x06 | 0x14 | 0x16 => EventKind::CacheFlush,
+            0x28 => EventKind::Timestamp,
+            0x36 => EventKind::TraceFlush,
+            _ => return,
+        };
+        let (pipe, bottom_of_pipe) = (command_pipe(token.bits).first_two(), command::BOTTOM_OF_PIPE.is_set(token.bits));
+        self.sink.record(Record::Event(Event { pipe, per_pipe: true, bottom_of_pipe, ..Event::at(token, kind) }));
+    }
+}

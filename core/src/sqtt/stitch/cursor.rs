@@ -1,0 +1,351 @@
+//! One wave's walk through the code.
+
+use super::barrier::Gaps;
+use super::sites::{Knowledge, Step};
+use super::{Code, Context, Sink};
+use crate::isa::Class;
+use crate::sqtt::token::gfx9::TICK;
+use crate::sqtt::wave::{Stretch, Taken};
+use crate::sqtt::{Category, Cause, Instruction, Pc, SiteId, Wave};
+use crate::storage::Storage;
+use crate::{Cycles, Generation};
+use zerocopy::FromZeros;
+
+/// How many instructions of the code may be passed over in search of one that fits a token.
+const MAX_SKIPPED: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq, FromZeros)]
+#[repr(u8)]
+enum Mode {
+    /// The next instruction is at `site`.
+    Following,
+    /// The next token is the release from the gfx9 barrier at `barrier`, if it is an immediate one.
+    AtBarrier,
+    /// The same, whatever the token is.
+    AtAnchoredBarrier,
+    /// There is no code where the wave is. The next anchor may bring it back.
+    Outside,
+    /// The code and the tokens disagree, so nothing further can be trusted.
+    Stopped,
+}
+
+#[derive(FromZeros)]
+pub(super) struct Cursor {
+    mode: Mode,
+    site: SiteId,
+    barrier: SiteId,
+    /// Immediate tokens that were given to other instructions, and so may have been a later wait's.
+    borrowed: u32,
+    /// The end of the last instruction that was delivered, and the latest end of any.
+    previous_end: Cycles,
+    latest_end: Cycles,
+    gaps: Gaps,
+}
+
+/// The instructions around the one that is being placed.
+pub(super) struct Scene<'a> {
+    pub wave: &'a Wave,
+    /// It, and all that follow in the stretch.
+    pub rest: &'a mut [Instruction],
+    /// When the one before it ended.
+    previous_end: Cycles,
+    /// Whether the decision can be put off until more instructions have come.
+    pub may_wait: bool,
+}
+
+/// The decision needs instructions that have not come yet.
+pub(super) struct Wait;
+
+impl Cursor {
+    pub fn new(wave: &Wave) -> Self {
+        Self { site: SiteId::NONE, previous_end: wave.begin, gaps: Gaps::new(wave), ..Self::new_zeroed() }
+    }
+
+    #[inline(always)]
+    pub fn cover(&mut self, instruction: &Instruction) {
+        self.latest_end = self.latest_end.max(instruction.end() + TICK);
+    }
+
+    /// The wave with its last facts filled in.
+    pub fn conclude(&self, wave: &Wave) -> Wave {
+        let end = if wave.is_complete { wave.end } else { wave.end.max(self.latest_end) };
+        Wave { end, is_adrift: matches!(self.mode, Mode::Outside | Mode::Stopped), ..*wave }
+    }
+
+    pub fn advance<S: Storage>(&mut self, stretch: Stretch, context: &mut Context<S, impl Code, impl Sink>) -> Taken {
+        let Stretch { wave, first, instructions, mut anchors, states, is_last } = stretch;
+        let (mut at, mut sent, mut states_sent) = (0, 0, 0);
+        while at < instructions.len() {
+            let (index, mut pc) = (first.wrapping_add(at as u64), None);
+            while let [anchor, later @ ..] = anchors
+                && anchor.index <= index
+            {
+                (pc, anchors) = (if anchor.index == index { Some(anchor.pc) } else { pc }, later);
+            }
+            let limit = anchors.first().map_or(u64::MAX, |anchor| anchor.index.wrapping_sub(first));
+            let limit = limit.min(instructions.len() as u64) as usize;
+            if pc.is_none() && !self.gaps.is_open() {
+                at = at.wrapping_add(self.run(instructions.get_mut(at..limit).unwrap_or_default(), context));
+                if at == limit {
+                    continue;
+                }
+            }
+            let Some((done, rest)) = instructions.split_at_mut_checked(at) else { break };
+            let previous_end = done.last().map_or(self.previous_end, Instruction::end);
+            let may_wait = !is_last && at >= Stretch::MIN_INSTRUCTIONS;
+            if may_wait && rest.len() < 2
+                || self.place(pc, Scene { wave, rest, previous_end, may_wait }, context).is_err()
+            {
+                break;
+            }
+            let Some(current) = rest.first_mut() else { break };
+            self.cover(current);
+            if let Some(wait) = self.gaps.close(previous_end, current).filter(|_| index > 0) {
+                context.deliver(wave, done.get(sent..).unwrap_or_default());
+                context.deliver(wave, &[wait]);
+                sent = at;
+                let unsent = states.get_mut(states_sent..).unwrap_or_default();
+                states_sent = states_sent.wrapping_add(self.gaps.splice(wave, &wait, unsent, context.sink));
+            }
+            at = at.wrapping_add(1);
+        }
+        context.deliver(wave, instructions.get(sent..at).unwrap_or_default());
+        let last = instructions.get(at.wrapping_sub(1));
+        self.previous_end = last.map_or(self.previous_end, Instruction::end);
+        let unsent = states.get(states_sent..).unwrap_or_default();
+        let count = match context.header.hides_barrier_waits && !is_last {
+            true => self.gaps.pass(unsent, last.map_or(wave.begin, |last| last.time)),
+            false => unsent.len(),
+        };
+        context.sink.states(wave, unsent.get(..count).unwrap_or_default());
+        Taken { instructions: at, states: states_sent.wrapping_add(count) }
+    }
+
+    /// Places instructions for as long as nothing needs a decision, and returns how many.
+    #[inline(always)]
+    fn run<S: Storage>(
+        &mut self,
+        instructions: &mut [Instruction],
+        context: &mut Context<S, impl Code, impl Sink>,
+    ) -> usize {
+        match self.mode {
+            Mode::Following => {}
+            Mode::AtBarrier | Mode::AtAnchoredBarrier => return 0,
+            Mode::Outside | Mode::Stopped => {
+                instructions.iter().for_each(|instruction| self.cover(instruction));
+                return instructions.len();
+            }
+        }
+        let steps: &[Step] = &context.sites.steps;
+        let (mut site, mut latest_end) = (self.site, self.latest_end - TICK);
+        let undecided = instructions.iter_mut().position(|instruction| {
+            let Some(step) = steps.get(site.index()).filter(|step| step.accepts(instruction.category)) else {
+                return true;
+            };
+            instruction.site = core::mem::replace(&mut site, step.after(instruction.category));
+            latest_end = latest_end.max(instruction.end());
+            false
+        });
+        (self.site, self.latest_end) = (site, latest_end + TICK);
+        undecided.unwrap_or(instructions.len())
+    }
+
+    /// Places the first instruction of the scene. `pc` is its address, if the trace gives that.
+    fn place<S: Storage>(
+        &mut self,
+        pc: Option<Pc>,
+        scene: Scene,
+        context: &mut Context<S, impl Code, impl Sink>,
+    ) -> Result<(), Wait> {
+        let Some(instruction) = scene.rest.first_mut() else { return Ok(()) };
+        match (self.mode, pc) {
+            (Mode::AtBarrier | Mode::AtAnchoredBarrier, _) => {
+                if self.mode == Mode::AtAnchoredBarrier || instruction.category == Category::Immediate {
+                    instruction.site = self.barrier;
+                }
+                self.mode = Mode::Following;
+            }
+            (Mode::Stopped, _) | (Mode::Outside, None) => {}
+            (_, Some(pc)) => self.anchor(pc, instruction, context),
+            (Mode::Following, None) => match instruction.category {
+                Category::Context => {}
+                Category::Unfinished => self.mode = Mode::Stopped,
+                _ => return self.search(scene, context),
+            },
+        }
+        Ok(())
+    }
+
+    /// The trace gives this instruction's address, so the code there is taken on trust.
+    fn anchor<S: Storage>(
+        &mut self,
+        pc: Pc,
+        instruction: &mut Instruction,
+        context: &mut Context<S, impl Code, impl Sink>,
+    ) {
+        let site = context.sites.enter(pc);
+        let Some(step) = context.sites.step(site, context.code) else {
+            let cause = if pc == Pc::NONE { Cause::UnknownAddress } else { context.missing(site) };
+            context.sink.record(cause.at(instruction.time));
+            self.mode = Mode::Outside;
+            return;
+        };
+        instruction.site = site;
+        (self.mode, self.site) = match (instruction.category, step.class) {
+            (Category::Context, _) => (Mode::Following, site),
+            (category, Class::Barrier) => (Mode::AtAnchoredBarrier, step.after(category)),
+            (category, _) => (Mode::Following, step.after(category)),
+        };
+        self.barrier = site;
+    }
+
+    /// Walks on from the cursor to the first instruction of the code that fits.
+    fn search<S: Storage>(
+        &mut self,
+        mut scene: Scene,
+        context: &mut Context<S, impl Code, impl Sink>,
+    ) -> Result<(), Wait> {
+        let Some(time) = scene.rest.first().map(|instruction| instruction.time) else { return Ok(()) };
+        let mut skipped = None;
+        let mut cause = None;
+        for _ in 0..MAX_SKIPPED {
+            let site = self.site;
+            let Some(step) = context.sites.step(site, context.code) else {
+                cause = Some(if scene.wave.entry == Pc::NONE { Cause::UnknownAddress } else { context.missing(site) });
+                break;
+            };
+            match self.fit(site, step, &mut scene, context)? {
+                Fit::Matches => {
+                    if let Some(instruction) = scene.rest.first_mut() {
+                        (instruction.site, self.site) = (site, step.after(instruction.category));
+                    }
+                    skipped
+                        .into_iter()
+                        .for_each(|site| context.sink.record(Cause::Skipped(context.sites.pc(site)).at(time)));
+                    return Ok(());
+                }
+                Fit::Swapped => continue,
+                Fit::Silent => {}
+                Fit::Differs => skipped = skipped.or(Some(site)),
+                Fit::Contradicts => {
+                    skipped = skipped.or(Some(site));
+                    break;
+                }
+            }
+            self.site = step.links[0];
+        }
+        let mismatch = |site| Cause::Mismatch(context.sites.pc(site));
+        context.sink.record(skipped.map(mismatch).or(cause).unwrap_or(mismatch(self.site)).at(time));
+        self.mode = Mode::Stopped;
+        Ok(())
+    }
+
+    /// Compares the scene's instruction with one of the code, and applies what the code adds to its token.
+    fn fit<S: Storage>(
+        &mut self,
+        site: SiteId,
+        mut step: Step,
+        scene: &mut Scene,
+        context: &mut Context<S, impl Code, impl Sink>,
+    ) -> Result<Fit, Wait> {
+        if step.class == Class::BarrierWait {
+            if context.hides_wait(site, step, scene)? {
+                self.gaps.open(site);
+                return Ok(Fit::Silent);
+            }
+            if step.knowledge != Knowledge::Hidden {
+                step.classify(Class::Immediate);
+                if scene.rest.first().is_some_and(|instruction| step.accepts(instruction.category)) {
+                    context.sites.steps.get_mut(site.index()).into_iter().for_each(|known| *known = step);
+                }
+            }
+        }
+        let is_gfx9 = context.header.generation == Generation::Gfx9;
+        let [instruction, later @ ..] = scene.rest else { return Ok(Fit::Matches) };
+        match (step.class, instruction.category) {
+            (_, category) if step.accepts(category) => {}
+            (Class::Unknown, _) => return Ok(Fit::Silent),
+            (Class::Branch, _) => return Ok(Fit::Contradicts),
+            (Class::WideMove, Category::Valu) => instruction.duration = instruction.duration.max(instruction.stall + 2),
+            (Class::ScaledMatrix, Category::Valu) => {
+                add_scale_load(instruction, scene.previous_end, later.first().map_or(scene.wave.end, |next| next.time));
+            }
+            (Class::Barrier, Category::Message) => (self.mode, self.barrier) = (Mode::AtBarrier, site),
+            (Class::Barrier, Category::Immediate) => {}
+            (Class::Barrier, _) => return Ok(Fit::Differs),
+            // With no lane active, RDNA's sequencer finishes a vector or memory instruction by itself.
+            (_, Category::Immediate) if !is_gfx9 && step.may_be_immediate() => {
+                self.borrowed = self.borrowed.saturating_add(1)
+            }
+            (_, category) => {
+                // gfx9 can report the operations of two neighbours in the wrong order.
+                if let [next, ..] = later
+                    && is_gfx9
+                    && step.is_exactly(next.category)
+                    && context.sites.step(step.links[0], context.code).is_some_and(|after| after.is_exactly(category))
+                {
+                    core::mem::swap(instruction, next);
+                    return Ok(Fit::Swapped);
+                }
+                if !step.landmark {
+                    return Ok(Fit::Differs);
+                }
+                let Some(borrowed) = self.borrowed.checked_sub(1).filter(|_| step.class == Class::Immediate) else {
+                    return Ok(Fit::Contradicts);
+                };
+                self.borrowed = borrowed;
+            }
+        }
+        Ok(Fit::Matches)
+    }
+}
+
+enum Fit {
+    Matches,
+    /// The instruction has changed places with the next one, which matches.
+    Swapped,
+    /// The code's instruction leaves no token.
+    Silent,
+    /// It should have left a token, but may have been lost.
+    Differs,
+    /// It cannot have run without a token.
+    Contradicts,
+}
+
+impl Step {
+    pub(super) fn may_be_immediate(&self) -> bool {
+        matches!(self.class, Class::Smem | Class::Vmem | Class::Flat | Class::Lds | Class::Valu | Class::Immediate)
+    }
+
+    /// Whether `category` is the usual one of this instruction, not merely one that it accepts.
+    fn is_exactly(&self, category: Category) -> bool {
+        self.class != Class::Branch && self.accepts.trailing_zeros() == category as u32
+    }
+}
+
+/// A scaled matrix instruction begins with a scale load of one tick, which its token leaves out.
+fn add_scale_load(instruction: &mut Instruction, previous_end: Cycles, next: Cycles) {
+    if instruction.time > previous_end {
+        instruction.time += -TICK;
+        instruction.duration += TICK;
+        // The load is often followed by a tick's gap.
+        if instruction.end() < next {
+            instruction.duration += TICK;
+        }
+    } else if instruction.end() + TICK <= next {
+        instruction.duration += TICK;
+    }
+}
+
+impl<S: Storage, C: Code, K: Sink> Context<'_, S, C, K> {
+    fn deliver(&mut self, wave: &Wave, instructions: &[Instruction]) {
+        if !instructions.is_empty() {
+            self.sink.instructions(wave, instructions, self.sites.as_slice());
+        }
+    }
+
+    /// Why a site has no step.
+    fn missing(&self, site: SiteId) -> Cause {
+        if site == SiteId::NONE { Cause::StorageFull } else { Cause::MissingCode(self.sites.pc(site)) }
+    }
+}

@@ -1,0 +1,144 @@
+//! RDNA's wave model. One token gives an instruction's issue time and length; a ready token before it gives its stall.
+
+use super::track::{Status, Track};
+use super::{Category, Instruction, State, WaveSink};
+use crate::sqtt::Header;
+use crate::sqtt::event::{Action, Operation, RdnaEvent};
+use crate::{Cycles, Generation};
+
+impl Track {
+    #[inline(always)]
+    pub(super) fn rdna(&mut self, header: &Header, time: Cycles, event: RdnaEvent, sink: &mut impl WaveSink) {
+        match event {
+            RdnaEvent::Operation(operation) if self.is_steady && operation.action == Action::Issue => {
+                self.issue(time, operation);
+            }
+            RdnaEvent::Immediate if self.is_steady => self.immediate(time),
+            RdnaEvent::Ready if self.is_steady => self.timeline.change(State::Stalled, time),
+            _ => self.rdna_unsteady(header, time, event, sink),
+        }
+        self.make_room(sink);
+    }
+
+    #[inline(always)]
+    fn issue(&mut self, time: Cycles, operation: Operation) {
+        let mut start = time;
+        if self.timeline.state == State::Executing {
+            self.timeline.reach(time);
+        } else {
+            if self.timeline.state == State::Stalled {
+                start = self.timeline.seen.min(time);
+            }
+            self.timeline.change(State::Executing, time);
+        }
+        let stall = time - start;
+        self.instructions.push(Instruction::new(operation.category, start, stall + i64::from(operation.cycles), stall));
+    }
+
+    /// Its token marks the end, so it is taken to have waited since the instruction before it.
+    #[inline(always)]
+    fn immediate(&mut self, time: Cycles) {
+        let start = self.instructions.last().map_or(time, |last| last.end().min(time));
+        self.instructions.push(Instruction::new(Category::Immediate, start, time - start + 1, time - start));
+        self.waited(start, time);
+    }
+
+    #[inline(always)]
+    fn waited(&mut self, start: Cycles, until: Cycles) {
+        self.timeline.change(State::Waiting, start);
+        self.timeline.change(State::Executing, until + 1);
+    }
+
+    #[inline(never)]
+    fn rdna_unsteady(&mut self, header: &Header, time: Cycles, event: RdnaEvent, sink: &mut impl WaveSink) {
+        match event {
+            RdnaEvent::Start(wave) => self.begin(wave, sink),
+            RdnaEvent::Restore(wave) => {
+                if self.status == Status::Vacant || self.wave.is_complete {
+                    self.begin(wave, sink);
+                }
+                self.absence().map(|absence| absence.extend_to(time + 1));
+                self.switch_context();
+            }
+            _ if self.status == Status::Vacant => return,
+            RdnaEvent::End => self.end(time),
+            RdnaEvent::Operation(operation) => {
+                self.leave_barrier(time);
+                self.operate(header, time, operation, sink);
+            }
+            RdnaEvent::Ready => {
+                self.leave_barrier(time - 1);
+                self.timeline.change(State::Stalled, time);
+            }
+            RdnaEvent::Immediate => {
+                self.leave_barrier(time);
+                if self.is_running() {
+                    self.immediate(time);
+                }
+            }
+            RdnaEvent::Pc(pc) => {
+                self.leave_barrier(time);
+                self.take_pc(*pc, sink);
+            }
+            RdnaEvent::SaveRequest => self.status = Status::Away,
+            RdnaEvent::Save => {
+                self.instructions.push(Instruction::new(Category::Context, time, 1, 0));
+                self.switch_context();
+            }
+        }
+        self.is_steady = self.is_running() && !self.is_at_barrier && !self.wave.is_complete;
+    }
+
+    fn switch_context(&mut self) {
+        self.status = Status::Away;
+        self.wave.contexts = self.wave.contexts.wrapping_add(1);
+    }
+
+    fn operate(&mut self, header: &Header, time: Cycles, operation: Operation, sink: &mut impl WaveSink) {
+        match operation.action {
+            Action::Return => {
+                self.absence().map(|absence| absence.extend_to(time + 1));
+                return self.resume(sink);
+            }
+            Action::Trap => {
+                self.status = Status::Away;
+                return self.instructions.push(Instruction::new(Category::Context, time, 1, 0));
+            }
+            _ if !self.is_running() => return,
+            Action::Issue => self.issue(time, operation),
+            Action::Jump => {
+                self.issue(time, operation);
+                self.expect_pc(self.count(), sink);
+            }
+            Action::Barrier => {
+                self.immediate(time);
+                self.is_at_barrier = header.generation < Generation::Gfx12;
+            }
+            Action::OtherSimd | Action::Replay | Action::Ignore => {}
+        }
+        self.wave.end = time;
+    }
+
+    /// Before gfx12 a barrier's token marks the arrival, and only the wave's next event shows the release.
+    fn leave_barrier(&mut self, time: Cycles) {
+        if core::mem::take(&mut self.is_at_barrier)
+            && let Some(barrier) = self.instructions.last_mut().filter(|last| last.category == Category::Immediate)
+        {
+            let arrived = barrier.end();
+            barrier.duration = (time - barrier.time).max(Cycles::ZERO);
+            barrier.category = Category::Message;
+            self.waited(arrived, time);
+        }
+    }
+
+    fn end(&mut self, time: Cycles) {
+        self.timeline.change(State::Empty, time);
+        (self.wave.end, self.wave.is_complete) = (time, true);
+        // `s_endpgm` has no token of its own.
+        if let Some(start) = self.instructions.last().map(Instruction::end).filter(|&start| start < time)
+            && self.is_running()
+        {
+            self.instructions.push(Instruction::new(Category::Message, start, time - start, 0));
+        }
+    }
+}
