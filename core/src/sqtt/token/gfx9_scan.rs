@@ -1,7 +1,8 @@
 //! Finds gfx9's tokens and their times.
 
 use super::gfx9::{Kind, TICK, misc, time};
-use super::{Batch, Piece, Token, TokenSink, padding};
+use super::gfx9_block::{self, Block, WORDS};
+use super::{Batch, Piece, Token, TokenSink, flush, padding};
 use crate::Cycles;
 use crate::bits::word_at;
 use crate::sqtt::{Cause, WINDOW};
@@ -41,12 +42,40 @@ fn delta(bits: u64) -> i64 {
 impl Scanner {
     pub fn scan(&mut self, piece: Piece, mut at: usize, batch: &mut Batch, sink: &mut impl TokenSink) -> usize {
         while at < piece.stop {
-            at = self.step(piece, at, batch, sink);
-            if batch.is_full() {
+            let block = piece.bytes.get(at..).and_then(<[u8]>::first_chunk).filter(|_| !piece.every_token);
+            at = match block.and_then(|block| self.block(block, piece.offset.wrapping_add(at as u64), batch)) {
+                Some(length @ 1..) => at.wrapping_add(length),
+                _ => self.step(piece, at, batch, sink),
+            };
+            if batch.len() >= 256 {
                 flush(batch, sink);
             }
         }
         at
+    }
+
+    /// Takes a block's tokens up to the first that concerns a reset, and returns their length. Leaves padding alone.
+    #[inline(always)]
+    fn block(&mut self, bytes: &gfx9_block::Bytes, offset: u64, batch: &mut Batch) -> Option<usize> {
+        let tokens = batch.spare().first_chunk_mut::<WORDS>().filter(|_| word_at(bytes, 0) != 0)?;
+        let Block { mut wanted, resets, length, ticks } = Block::read(bytes);
+        let time_at = |word: usize| self.now + i64::from(ticks[word % WORDS]).wrapping_mul(TICK);
+        let (length, last) = match resets.trailing_zeros() as usize {
+            0 => return None,
+            WORDS => (length, WORDS - 1),
+            reset => (reset, reset.wrapping_sub(1)),
+        };
+        wanted &= !resets & resets.wrapping_sub(1);
+        let mut count = 0;
+        while wanted != 0 {
+            let word = wanted.trailing_zeros() as usize;
+            let nibble = (offset << 1).wrapping_add(4 * word as u64);
+            tokens[count % WORDS] = Token { time: time_at(word), bits: word_at(bytes, 2 * word), nibble };
+            (wanted, count) = (wanted & wanted.wrapping_sub(1), count.wrapping_add(1));
+        }
+        self.now = time_at(last);
+        batch.grow(count);
+        Some(length.wrapping_mul(2))
     }
 
     /// Takes any one token, or a run of padding.
@@ -116,7 +145,3 @@ impl Scanner {
     }
 }
 
-fn flush(batch: &mut Batch, sink: &mut impl TokenSink) {
-    sink.tokens(batch);
-    batch.clear();
-}

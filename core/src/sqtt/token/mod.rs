@@ -1,9 +1,11 @@
 //! The first layer: bytes become timed tokens. `docs/trace-format.md` has the layouts.
 
 pub mod gfx9;
+mod gfx9_block;
 mod gfx9_scan;
 pub mod rdna;
 mod rdna_scan;
+mod rdna_steps;
 
 use super::{Cause, Error, Header, Loss, Record, RecordSink, WINDOW};
 use crate::bits::word_at;
@@ -46,7 +48,12 @@ pub trait TokenSink: RecordSink {
 const REACH: usize = (WINDOW + 2) * 8;
 
 /// Tokens wait here until there are enough to be worth a call.
-type Batch = Window<Token, 384>;
+type Batch = Window<Token, 576>;
+
+fn flush(batch: &mut Batch, sink: &mut impl TokenSink) {
+    sink.tokens(batch);
+    batch.clear();
+}
 
 /// A piece of the trace that a scanner works on.
 #[derive(Clone, Copy)]

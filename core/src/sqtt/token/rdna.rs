@@ -51,6 +51,13 @@ pub enum Kind {
     Invalid,
 }
 
+impl Kind {
+    /// The cycles between what the token reports and its place in the stream.
+    pub const fn lateness(self, generation: Generation) -> i64 {
+        matches!((self, generation), (Self::Ready, Generation::Gfx10 | Generation::Gfx11)) as i64
+    }
+}
+
 /// What a token's first byte says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {

@@ -1,0 +1,89 @@
+//! Finds the tokens in 64 words of a gfx9 trace at once.
+//!
+//! Half of all tokens only carry time, in no order that a processor can predict. So nothing here branches on a token:
+//! vector compares give one bit for each word, and arithmetic on those bits gives the boundaries.
+
+use super::gfx9::{Kind, misc};
+use wide::{i8x16, i16x16};
+
+pub(super) const WORDS: usize = 64;
+
+/// The words, and room to read eight bytes at any of them.
+pub(super) type Bytes = [u8; 2 * WORDS + 6];
+
+/// Sets of words, one bit each. The first word starts a token.
+pub(super) struct Block {
+    /// Those that start a token which does more than carry time.
+    pub wanted: u64,
+    /// Those that start a reset or a time token. Everything from the first of them on is meaningless.
+    pub resets: u64,
+    /// The number of words up to the end of the last token.
+    pub length: usize,
+    /// For each word, the ticks from the start of the block to the token that it belongs to.
+    pub ticks: [u16; WORDS],
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn read(bytes: &Bytes) -> Self {
+        let mut deltas = [0u16; WORDS];
+        let (mut longer_than, mut time_only, mut resets) = ([0u64; 3], 0, 0);
+        for (group, (chunk, deltas)) in bytes.as_chunks::<32>().0.iter().zip(deltas.as_chunks_mut::<16>().0).enumerate() {
+            let words = i16x16::from_array(core::array::from_fn(|at| i16::from_le_bytes([chunk[2 * at], chunk[2 * at + 1]])));
+            let kinds = i8x16::from_i16x16_saturate(words & i16x16::splat(15));
+            let types = i8x16::from_i16x16_saturate(words >> misc::TYPE.shift) & i8x16::splat(misc::TYPE.max() as i8);
+            let is = |kind: Kind| kinds.simd_eq(i8x16::splat(kind as i8));
+            let is_misc = |what: u64| is(Kind::Misc) & types.simd_eq(i8x16::splat(what as i8));
+            let set = |lanes: i8x16| u64::from(lanes.to_bitmask()).wrapping_shl(16 * group as u32);
+
+            let four = is(Kind::Time) | is(Kind::Register) | is(Kind::Pc) | is(Kind::Counters);
+            let three = four | is(Kind::PrivateComputeRegister) | is(Kind::ComputeRegister) | is(Kind::ShaderData);
+            longer_than[0] |= set(three | is(Kind::WaveStart) | is(Kind::Issue));
+            longer_than[1] |= set(three);
+            longer_than[2] |= set(four);
+            time_only |= set(is_misc(misc::TIME));
+            resets |= set(is_misc(misc::TIME_RESET) | is(Kind::Time));
+
+            let wide_delta = (words & i16x16::splat(15)).simd_eq(i16x16::ZERO) & i16x16::splat(Kind::Misc.delta().max() as i16);
+            *deltas = ((words >> Kind::Misc.delta().shift) & (wide_delta | i16x16::ONE)).to_array().map(i16::cast_unsigned);
+        }
+
+        // A word starts a token unless one before it does and covers it. Each round settles at least one more word,
+        // and two or three rounds usually settle them all.
+        let (mut starts, mut covered) = (0, 0);
+        while starts != !covered {
+            starts = !covered;
+            covered = (starts & longer_than[0]) << 1 | (starts & longer_than[1]) << 2 | (starts & longer_than[2]) << 3;
+        }
+        let overhang = (starts & longer_than[0]) >> 63 | (starts & longer_than[1]) >> 62 | (starts & longer_than[2]) >> 61;
+        Self {
+            wanted: starts & !time_only,
+            resets: starts & resets,
+            length: WORDS + usize::from(overhang > 0) + usize::from(overhang > 1) + usize::from(overhang > 3),
+            ticks: running_sums(deltas, starts),
+        }
+    }
+}
+
+/// The running sums of the chosen values, four at a time. No sum overflows, since a value has at most eight bits.
+#[inline(always)]
+fn running_sums(values: [u16; WORDS], mut chosen: u64) -> [u16; WORDS] {
+    const LANES: [u64; 16] = {
+        let (mut lanes, mut set) = ([0; 16], 0u64);
+        while set < 16 {
+            lanes[set as usize] = (set & 1 | (set & 2) << 15 | (set & 4) << 30 | (set & 8) << 45) * 0xffff;
+            set += 1;
+        }
+        lanes
+    };
+    const EACH: u64 = 0x0001_0001_0001_0001;
+    let mut fours: [[u16; 4]; WORDS / 4] = zerocopy::transmute!(values);
+    let mut total = 0u64;
+    for four in &mut fours {
+        let lanes = four.iter().rev().fold(0, |lanes, &value| lanes << 16 | u64::from(value));
+        let sums = (lanes & LANES[chosen as usize % 16]).wrapping_add(total).wrapping_mul(EACH);
+        *four = [sums as u16, (sums >> 16) as u16, (sums >> 32) as u16, (sums >> 48) as u16];
+        (total, chosen) = (sums >> 48, chosen >> 4);
+    }
+    zerocopy::transmute!(fours)
+}
