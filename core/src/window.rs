@@ -25,6 +25,24 @@ impl<T: Copy, const N: usize> Window<T, N> {
         }
     }
 
+    /// Appends `item` if `wanted`, without a branch. The window must not be full.
+    #[inline(always)]
+    pub fn push_if(&mut self, wanted: bool, item: T) {
+        self.items[self.len % N] = item;
+        self.len = self.len.wrapping_add(wanted.into());
+    }
+
+    /// The item at a position that is known to be in use, without a branch.
+    #[inline(always)]
+    pub fn at(&mut self, position: usize) -> &mut T {
+        &mut self.items[position % N]
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     /// Appends as many of `items` as fit, and returns the rest.
     pub fn fill_from<'a>(&mut self, items: &'a [T]) -> &'a [T] {
         let spare = self.spare();

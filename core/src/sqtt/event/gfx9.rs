@@ -18,12 +18,13 @@ pub enum Gfx9Event<'a> {
     Start(&'a Wave),
     /// It ended.
     End,
-    /// It issued an instruction, whose operation comes later.
-    Issue,
+    /// It tried to issue an instruction.
+    Attempt {
+        /// Whether it succeeded. The instruction's operation comes later.
+        issued: bool,
+    },
     /// Its oldest instruction without an operation has this one.
     Operation(Gfx9Operation),
-    /// It could not issue an instruction.
-    Stall,
     /// It finished an instruction that needs no unit, such as a wait.
     Immediate,
     /// Its oldest jump without a target went here.
@@ -85,9 +86,8 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             let shift = statuses.trailing_zeros() & !1;
             let slot = first.wrapping_add(shift as usize / 2);
             match statuses.wrapping_shr(shift) & 3 {
-                issue::INSTRUCTION => self.sink.gfx9(slot, token.time, Gfx9Event::Issue),
-                issue::STALL => self.sink.gfx9(slot, token.time, Gfx9Event::Stall),
-                _ => self.sink.gfx9(slot, token.time, Gfx9Event::Immediate),
+                issue::IMMEDIATE => self.sink.gfx9(slot, token.time, Gfx9Event::Immediate),
+                status => self.sink.gfx9(slot, token.time, Gfx9Event::Attempt { issued: status == issue::INSTRUCTION }),
             }
             statuses &= !3u64.wrapping_shl(shift);
         }

@@ -9,6 +9,7 @@ use crate::sqtt::{
 };
 use crate::storage::Storage;
 use crate::{Cycles, Generation};
+use core::hint::select_unpredictable;
 use zerocopy::FromZeros;
 
 /// Something that a traced RDNA wave did.
@@ -36,7 +37,8 @@ pub enum RdnaEvent<'a> {
 
 #[derive(FromZeros)]
 pub(super) struct State {
-    operations: [Operation; 256],
+    /// What each code means in an instruction token, and the same bits in a vector token.
+    operations: [[Operation; 256]; 2],
     /// Tokens were dropped, and the event that says so is still to be reported.
     owes_loss_event: bool,
     /// gfx12's last clock reading, held back in case the next one repeats it.
@@ -45,7 +47,8 @@ pub(super) struct State {
 
 impl State {
     pub fn reset(&mut self, header: &Header) {
-        *self = Self { operations: Operation::table(header), owes_loss_event: false, reading: Realtime::new_zeroed() };
+        self.operations = [Operation::table(header), [Operation::VECTOR; 256]];
+        (self.owes_loss_event, self.reading) = (false, Realtime::new_zeroed());
     }
 }
 
@@ -72,28 +75,33 @@ fn command_pipe(bits: u64) -> Pipe {
 impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     pub(super) fn rdna_tokens(&mut self, tokens: &[Token]) {
         let format = Format::of(self.events.header.generation);
+        let (slot_shift, code_shift) = (format.slot.shift, format.operation.shift);
+        let code_mask = format.operation.max() as usize;
         for token in tokens {
             let (time, bits) = (token.time, token.bits);
-            match format.kind(bits) {
-                Kind::Vector => self.sink.rdna(SLOT.get(bits) as usize, time, RdnaEvent::Operation(Operation::VECTOR)),
-                Kind::Instruction => {
-                    let operation = self.events.rdna.operations[usize::from(format.operation.byte(bits))];
-                    if operation.action == Action::OtherSimd {
-                        let Operation { category, cycles, .. } = operation;
-                        self.sink.record(Record::OtherSimd(OtherSimd {
-                            time,
-                            cu: self.events.header.cu,
-                            category,
-                            cycles,
-                        }));
-                    } else {
-                        self.sink.rdna(format.slot.get(bits) as usize, time, RdnaEvent::Operation(operation));
-                    }
+            // Vector and other instructions come in no predictable order, so they share a path.
+            if let Some(is_vector) = rdna::is_vector_instruction(bits) {
+                let slot =
+                    bits.wrapping_shr(select_unpredictable(is_vector, SLOT.shift, slot_shift).into()) & SLOT.max();
+                let code = bits.wrapping_shr(code_shift.into()) as usize & code_mask & 255;
+                let operation = self.events.rdna.operations[usize::from(is_vector)][code];
+                if operation.action == Action::OtherSimd {
+                    let Operation { category, cycles, .. } = operation;
+                    self.sink.record(Record::OtherSimd(OtherSimd {
+                        time,
+                        cu: self.events.header.cu,
+                        category,
+                        cycles,
+                    }));
+                } else {
+                    self.sink.rdna(slot as usize, time, RdnaEvent::Operation(operation));
                 }
-                Kind::Immediate => self.sink.rdna(SLOT.get(bits) as usize, time, RdnaEvent::Immediate),
-                Kind::Immediates => self.each_slot(SLOT_SET.get(bits), time, RdnaEvent::Immediate),
-                Kind::Ready => self.each_slot(SLOT_SET.get(bits), time, RdnaEvent::Ready),
-                kind => self.rdna_rare(format, kind, token),
+            } else if format.kind(bits) == Kind::Ready {
+                self.each_slot(SLOT_SET.get(bits), time, RdnaEvent::Ready);
+            } else if format.kind(bits) == Kind::Immediate {
+                self.sink.rdna(SLOT.get(bits) as usize, time, RdnaEvent::Immediate);
+            } else {
+                self.rdna_rare(format, format.kind(bits), token);
             }
         }
     }
@@ -111,6 +119,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         let bits = token.bits;
         match kind {
             Kind::WaveStart | Kind::LongWaveStart => self.rdna_start(&format.start, kind, token),
+            Kind::Immediates => self.each_slot(SLOT_SET.get(bits), token.time, RdnaEvent::Immediate),
             Kind::WaveEnd => self.rdna_end(token, place(&format.end, bits)),
             Kind::Pc => {
                 let pc = self.locate(token, format.pc.get(bits) << 2);

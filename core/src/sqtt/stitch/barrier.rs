@@ -103,8 +103,15 @@ impl Gaps {
 
     /// Delivers the spans before `wait`, and cuts it out of the span that holds it. Returns how many spans are gone.
     pub fn splice(&mut self, wave: &Wave, wait: &Instruction, spans: &mut [Span], sink: &mut impl Sink) -> usize {
-        let count = self.pass(spans, wait.time);
+        let mut count = self.pass(spans, wait.time);
         sink.states(wave, spans.get(..count).unwrap_or_default());
+        while let Some([span, next, ..]) = spans.get_mut(count..)
+            && span.state == next.state
+            && self.clock + span.duration < wait.end()
+        {
+            next.duration += span.duration;
+            count = count.wrapping_add(1);
+        }
         if let Some(span) = spans.get_mut(count)
             && self.clock <= wait.time
             && wait.end() <= self.clock + span.duration

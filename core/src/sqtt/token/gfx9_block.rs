@@ -28,8 +28,10 @@ impl Block {
     pub fn read(bytes: &Bytes) -> Self {
         let mut deltas = [0u16; WORDS];
         let (mut longer_than, mut time_only, mut resets) = ([0u64; 3], 0, 0);
-        for (group, (chunk, deltas)) in bytes.as_chunks::<32>().0.iter().zip(deltas.as_chunks_mut::<16>().0).enumerate() {
-            let words = i16x16::from_array(core::array::from_fn(|at| i16::from_le_bytes([chunk[2 * at], chunk[2 * at + 1]])));
+        for (group, (chunk, deltas)) in bytes.as_chunks::<32>().0.iter().zip(deltas.as_chunks_mut::<16>().0).enumerate()
+        {
+            let words =
+                i16x16::from_array(core::array::from_fn(|at| i16::from_le_bytes([chunk[2 * at], chunk[2 * at + 1]])));
             let kinds = i8x16::from_i16x16_saturate(words & i16x16::splat(15));
             let types = i8x16::from_i16x16_saturate(words >> misc::TYPE.shift) & i8x16::splat(misc::TYPE.max() as i8);
             let is = |kind: Kind| kinds.simd_eq(i8x16::splat(kind as i8));
@@ -44,8 +46,10 @@ impl Block {
             time_only |= set(is_misc(misc::TIME));
             resets |= set(is_misc(misc::TIME_RESET) | is(Kind::Time));
 
-            let wide_delta = (words & i16x16::splat(15)).simd_eq(i16x16::ZERO) & i16x16::splat(Kind::Misc.delta().max() as i16);
-            *deltas = ((words >> Kind::Misc.delta().shift) & (wide_delta | i16x16::ONE)).to_array().map(i16::cast_unsigned);
+            let wide_delta =
+                (words & i16x16::splat(15)).simd_eq(i16x16::ZERO) & i16x16::splat(Kind::Misc.delta().max() as i16);
+            *deltas =
+                ((words >> Kind::Misc.delta().shift) & (wide_delta | i16x16::ONE)).to_array().map(i16::cast_unsigned);
         }
 
         // A word starts a token unless one before it does and covers it. Each round settles at least one more word,
@@ -55,7 +59,8 @@ impl Block {
             starts = !covered;
             covered = (starts & longer_than[0]) << 1 | (starts & longer_than[1]) << 2 | (starts & longer_than[2]) << 3;
         }
-        let overhang = (starts & longer_than[0]) >> 63 | (starts & longer_than[1]) >> 62 | (starts & longer_than[2]) >> 61;
+        let overhang =
+            (starts & longer_than[0]) >> 63 | (starts & longer_than[1]) >> 62 | (starts & longer_than[2]) >> 61;
         Self {
             wanted: starts & !time_only,
             resets: starts & resets,

@@ -131,6 +131,12 @@ pub struct Timestamp {
     pub is_delta_after_loss: Option<u8>,
 }
 
+/// Whether a token is a [`Kind::Vector`], if it is that or a [`Kind::Instruction`].
+#[inline(always)]
+pub const fn is_vector_instruction(bits: u64) -> Option<bool> {
+    if bits & 0b110 == 0b010 { Some(bits & 1 != 0) } else { None }
+}
+
 /// The slot in [`Kind::Vector`] and [`Kind::Immediate`].
 pub const SLOT: Field = bits(7, 11);
 /// The set of slots in [`Kind::Immediates`] and [`Kind::Ready`].

@@ -9,7 +9,7 @@ use crate::{Cycles, Generation};
 use zerocopy::FromZeros;
 
 /// The most bytes in one stretch.
-const STRETCH: usize = 224;
+const STRETCH: usize = 256;
 
 #[derive(FromZeros)]
 pub(super) struct Scanner {
@@ -22,41 +22,10 @@ pub(super) struct Scanner {
 }
 
 /// The bytes of a stretch, and enough after them to read any token that starts in it.
-type Bytes = [u8; 256 + 16];
+type Bytes = [u8; STRETCH + 16];
 
-#[derive(Clone, Copy)]
-struct Stretch<'a> {
-    bytes: &'a Bytes,
-    /// Its position in the trace, in nibbles.
-    origin: u64,
-    every_token: bool,
-}
-
-impl Stretch<'_> {
-    #[inline(always)]
-    fn position(&self, start: &Start) -> u64 {
-        self.origin.wrapping_add(start.nibble() as u64)
-    }
-}
-
-/// Where in a stretch a token starts.
-#[derive(Clone, Copy)]
-struct Start {
-    byte: u8,
-    step: Step,
-}
-
-impl Start {
-    #[inline(always)]
-    fn nibble(&self) -> usize {
-        usize::from(self.byte) << 1 | usize::from(self.step.is_odd())
-    }
-}
-
-struct Starts {
-    found: [Start; 256],
-    count: u8,
-}
+/// The [`Step`] at each byte of a stretch.
+type Marks = [u8; STRETCH];
 
 /// The 64 bits from a nibble on.
 #[inline(always)]
@@ -72,12 +41,13 @@ impl Scanner {
 
     pub fn scan(&mut self, piece: Piece, start: usize, batch: &mut Batch, sink: &mut impl TokenSink) -> usize {
         let mut at = (start << 1).wrapping_add(self.overhang);
-        let mut starts = Starts { found: [Start { byte: 0, step: Step(0) }; 256], count: 0 };
         let mut padded;
         loop {
             at = self.skip(piece, at);
             let first = at >> 1;
-            let (Some(rest), length @ 1..) = (piece.bytes.get(first..), piece.stop.saturating_sub(first)) else { break };
+            let (Some(rest), length @ 1..) = (piece.bytes.get(first..), piece.stop.saturating_sub(first)) else {
+                break;
+            };
             let bytes = match rest.first_chunk() {
                 Some(bytes) => bytes,
                 None => {
@@ -86,19 +56,17 @@ impl Scanner {
                     &padded
                 }
             };
-            at = (first << 1).wrapping_add(self.find(bytes, length.min(STRETCH), at & 1, &mut starts));
-            let is_cut = at > piece.bytes.len() << 1;
-            starts.count = starts.count.saturating_sub(is_cut.into());
-            let origin = piece.offset.wrapping_add(first as u64) << 1;
-            let stretch = Stretch { bytes, origin, every_token: piece.every_token };
-            if batch.spare().len() < 256 + usize::from(starts.count) {
+            let (origin, mut marks) = (piece.offset.wrapping_add(first as u64) << 1, [0; STRETCH]);
+            at = (first << 1).wrapping_add(self.find(bytes, length.min(STRETCH), at & 1, &mut marks));
+            let cut = if at > piece.bytes.len() << 1 { unmark_last(&mut marks) } else { None };
+            if batch.spare().len() < STRETCH + 64 {
                 flush_settled(batch, sink);
             }
-            self.time(stretch, &starts, batch, sink);
-            if is_cut {
-                let nibble = stretch.position(&starts.found[usize::from(starts.count)]);
+            self.time(bytes, &marks, origin, piece.every_token, batch, sink);
+            if let Some(nibble) = cut {
                 super::flush(batch, sink);
-                sink.record(Token { time: self.now, bits: 0, nibble }.loss(Cause::CutToken));
+                let token = Token { time: self.now, bits: 0, nibble: origin.wrapping_add(nibble as u64) };
+                sink.record(token.loss(Cause::CutToken));
             }
         }
         self.overhang = at & 1;
@@ -122,61 +90,90 @@ impl Scanner {
         at.min(piece.bytes.len() << 1)
     }
 
-    /// Finds the tokens that start in the first `length` bytes, from nibble `first`. Returns where the last one ends.
-    #[inline(always)]
-    fn find(&mut self, bytes: &Bytes, length: usize, first: usize, starts: &mut Starts) -> usize {
+    /// Marks the tokens that start in the first `length` bytes, from nibble `end`. Returns where the last one ends.
+    #[inline(never)]
+    fn find(&mut self, bytes: &Bytes, length: usize, mut end: usize, marks: &mut Marks) -> usize {
         let (format, steps) = (Format::of(self.generation), Steps::of(self.generation));
-        let (mut at, mut step, mut count) = (0, Step::skipping(first), 0u8);
-        while let Some(&byte) = bytes.get(..length).and_then(|bytes| bytes.get(at)) {
-            let next = steps.next(step, byte);
-            if next == Step::UNCERTAIN {
-                let is_odd = step.remaining() != 0 || byte & 15 == 0;
-                let start = at << 1 | usize::from(is_odd);
-                let layout = format.layout(bits_at(bytes, start));
-                let end = start.wrapping_add(layout.nibbles.into());
-                starts.found[usize::from(count)] = Start { byte: at as u8, step: Step::starting(is_odd) };
-                count = count.wrapping_add(1);
-                self.is_extensible = self.generation == Generation::Gfx12 && layout.kind == Kind::LongWaveStart;
-                // Two invalid tokens can share a byte, so they end the stretch before they outnumber its bytes.
-                if self.is_extensible || layout.kind == Kind::Invalid {
-                    starts.count = count;
-                    return end;
+        while let Some(rest @ [_, ..]) = marks.get_mut(end >> 1..length) {
+            let mut step = Step::skipping(end & 1);
+            let uncertain = rest.iter_mut().zip(bytes.iter().skip(end >> 1)).position(|(mark, &byte)| {
+                let next = steps.next(step, byte);
+                if next != Step::UNCERTAIN {
+                    (step, *mark) = (next, next.0);
                 }
-                (at, step) = (end >> 1, Step::skipping(end & 1));
-            } else {
-                starts.found[usize::from(count)] = Start { byte: at as u8, step: next };
-                count = count.wrapping_add(next.starts().into());
-                (at, step) = (at.wrapping_add(1), next);
+                next == Step::UNCERTAIN
+            });
+            let Some(uncertain) = uncertain else { return (length << 1).wrapping_add(step.remaining()) };
+            let at = (end >> 1).wrapping_add(uncertain) % STRETCH;
+            let is_odd = step.remaining() != 0 || bytes[at] & 15 == 0;
+            let layout = format.layout(word_at(bytes, at) >> (u8::from(is_odd) * 4));
+            marks[at] = Step::starting(is_odd).0;
+            end = (at << 1 | usize::from(is_odd)).wrapping_add(layout.nibbles.into());
+            self.is_extensible = self.generation == Generation::Gfx12 && layout.kind == Kind::LongWaveStart;
+            // An invalid token can share its byte with the next, and a byte has only one mark.
+            if self.is_extensible || layout.kind == Kind::Invalid {
+                break;
             }
         }
-        starts.count = count;
-        (at << 1).wrapping_add(step.remaining())
+        end
     }
 
-    /// Gives each token its time, and adds it to the batch, which has room for them all.
+    /// Gives each marked token its time, and adds it to the batch, which has room for them all.
     #[inline(always)]
-    fn time(&mut self, stretch: Stretch, starts: &Starts, batch: &mut Batch, sink: &mut impl TokenSink) {
-        let steps = Steps::of(self.generation);
-        let mut rest = starts.found.iter().take(starts.count.into());
-        while let Some(tokens) = batch.spare().first_chunk_mut::<256>() {
-            let (mut now, mut count) = (self.now, 0u8);
-            let special = rest.find(|start| {
-                let bits = word_at(stretch.bytes, start.byte.into()) >> (u8::from(start.step.is_odd()) * 4);
-                let timing = steps.timing(bits);
-                let (delta, late) = (timing.delta(bits), i64::from(timing.late));
-                if delta < late {
-                    return true;
+    fn time(
+        &mut self,
+        bytes: &Bytes,
+        marks: &Marks,
+        origin: u64,
+        all: bool,
+        batch: &mut Batch,
+        sink: &mut impl TokenSink,
+    ) {
+        for (first, marks) in (0..STRETCH).step_by(64).zip(marks.as_chunks().0) {
+            let Some(bytes) = bytes.get(first..).and_then(<[u8]>::first_chunk) else { break };
+            let (origin, mut starts) = (origin.wrapping_add(2 * first as u64), Step::starts(marks));
+            while starts != 0 {
+                starts = self.time_plain(bytes, marks, starts, origin, all, batch);
+                if let Some(&mark) = marks.get(starts.trailing_zeros() as usize) {
+                    let nibble = (starts.trailing_zeros() as usize) << 1 | usize::from(Step(mark).is_odd());
+                    self.time_special(bits_at(bytes, nibble), origin.wrapping_add(nibble as u64), batch, sink);
+                    starts &= starts.wrapping_sub(1);
                 }
-                now += delta;
-                tokens[usize::from(count)] = Token { time: now - late, bits, nibble: stretch.position(start) };
-                count = count.wrapping_add((timing.is_wanted | stretch.every_token).into());
-                false
-            });
-            self.now = now;
-            batch.grow(count.into());
-            let Some(start) = special else { break };
-            self.time_special(bits_at(stretch.bytes, start.nibble()), stretch.position(start), batch, sink);
+            }
         }
+    }
+
+    /// Takes the tokens at `starts` up to the first that the timing table cannot handle, and returns those left.
+    #[inline(never)]
+    fn time_plain(
+        &mut self,
+        bytes: &[u8; 80],
+        marks: &[u8; 64],
+        mut starts: u64,
+        origin: u64,
+        all: bool,
+        batch: &mut Batch,
+    ) -> u64 {
+        let Some(tokens) = batch.spare().first_chunk_mut::<64>() else { return starts };
+        let (steps, mut now, mut count) = (Steps::of(self.generation), self.now, 0);
+        while starts != 0 {
+            let at = starts.trailing_zeros() as usize;
+            let is_odd = Step(marks[at]).is_odd();
+            let bits = word_at(bytes, at) >> (u8::from(is_odd) * 4);
+            let timing = steps.timing(bits);
+            let (delta, late) = (timing.delta(bits), i64::from(timing.late));
+            if delta < late {
+                break;
+            }
+            now += delta;
+            let nibble = origin.wrapping_add(2 * at as u64 + u64::from(is_odd));
+            tokens[count % 64] = Token { time: now - late, bits, nibble };
+            count = count.wrapping_add((timing.is_wanted | all).into());
+            starts &= starts.wrapping_sub(1);
+        }
+        self.now = now;
+        batch.grow(count);
+        starts
     }
 
     /// Takes a token that is long, that may not be a delta, or that may be out of order.
@@ -194,6 +191,12 @@ impl Scanner {
             sink.record(token.loss(Cause::WindowOverflow));
         }
     }
+}
+
+/// Removes the last token's mark, and returns the nibble at which that token starts.
+fn unmark_last(marks: &mut Marks) -> Option<usize> {
+    let (at, mark) = marks.iter_mut().enumerate().rfind(|(_, mark)| **mark >= Step::starting(false).0)?;
+    Some(at << 1 | usize::from(Step(core::mem::take(mark)).is_odd()))
 }
 
 /// Moves the last token before those of a later cycle. Returns false if there are more of them than the window holds.

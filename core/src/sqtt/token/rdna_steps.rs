@@ -2,6 +2,7 @@
 
 use super::rdna::{Format, Kind, TIME_BIAS};
 use crate::Generation;
+use wide::u8x16;
 
 /// What a byte holds, and how many nibbles of the last token lie beyond it.
 ///
@@ -11,8 +12,8 @@ use crate::Generation;
 pub(super) struct Step(pub u8);
 
 impl Step {
-    const STARTS: u8 = 0x40;
-    const ODD: u8 = 0x80;
+    const STARTS: u8 = 0x80;
+    const ODD: u8 = 0x40;
     /// A token starts here, whose length is large or depends on the next byte.
     pub const UNCERTAIN: Self = Self(Self::ODD);
 
@@ -28,8 +29,12 @@ impl Step {
         self.0 as usize >> 3 & 7
     }
 
-    pub const fn starts(self) -> bool {
-        self.0 & Self::STARTS != 0
+    /// Which of 64 steps start a token, one bit each.
+    #[inline(always)]
+    pub fn starts(steps: &[u8; 64]) -> u64 {
+        // `STARTS` is the bit that vector units gather.
+        let sets = steps.as_chunks().0.iter().map(|&lanes| u8x16::from_array(lanes).to_bitmask());
+        sets.rev().fold(0, |all, set| all << 16 | u64::from(set))
     }
 
     /// Whether the token starts in the byte's upper half.
@@ -86,7 +91,13 @@ impl Timing {
         };
         let is_time = matches!(layout.kind, Kind::Time);
         let bias = if is_time { TIME_BIAS as u8 } else { 0 };
-        Self { shift: layout.delta.shift, bias, mask: layout.delta.max() as u16, late: late as u16, is_wanted: !is_time }
+        Self {
+            shift: layout.delta.shift,
+            bias,
+            mask: layout.delta.max() as u16,
+            late: late as u16,
+            is_wanted: !is_time,
+        }
     }
 }
 
@@ -98,7 +109,8 @@ pub(super) struct Steps {
 
 impl Steps {
     pub fn of(generation: Generation) -> &'static Self {
-        static ALL: [Steps; 3] = [Steps::new(Generation::Gfx10), Steps::new(Generation::Gfx11), Steps::new(Generation::Gfx12)];
+        static ALL: [Steps; 3] =
+            [Steps::new(Generation::Gfx10), Steps::new(Generation::Gfx11), Steps::new(Generation::Gfx12)];
         match generation {
             Generation::Gfx9 | Generation::Gfx10 => &ALL[0],
             Generation::Gfx11 => &ALL[1],
@@ -111,7 +123,8 @@ impl Steps {
         let mut at = 0;
         while at < 256 * 8 {
             let (byte, remaining) = (at / 8, at % 8);
-            steps.rows[byte] |= (Step::after(Format::of(generation), remaining, byte as u8).0 as u64) << (8 * remaining);
+            steps.rows[byte] |=
+                (Step::after(Format::of(generation), remaining, byte as u8).0 as u64) << (8 * remaining);
             steps.timings[byte] = Timing::of(generation, byte as u8);
             at += 1;
         }

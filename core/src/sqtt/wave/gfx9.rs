@@ -1,11 +1,12 @@
 //! gfx9's wave model. An issue token gives an instruction's start; a later token gives its operation and its length.
 
-use super::track::{Status, Track};
+use super::track::{CAPACITY, Status, Track};
 use super::{Amendment, Category, Instruction, State, Wave, WaveSink};
 use crate::Cycles;
 use crate::sqtt::event::{Action, Gfx9Event, Gfx9Operation};
 use crate::sqtt::token::gfx9::{SLOTS, TICK};
 use crate::sqtt::{Header, Pc, Pipe, Place};
+use core::hint::select_unpredictable;
 use zerocopy::FromZeros;
 
 /// Where in a tick SIMD 0 issues, which decides whether a token's delay carries it into the next tick.
@@ -36,10 +37,13 @@ const STREAMS: usize = 8;
 #[derive(FromZeros)]
 #[repr(C)]
 pub(super) struct Pending {
-    /// How many instructions have no operation yet. Until then, `stall` is the time since their last stall token.
-    untyped: usize,
     /// When the wave last failed to issue, if no instruction has issued since. Otherwise it is zero.
     stalled: Cycles,
+    /// A queue of the instructions that have no operation yet, by the low byte of their index. Until they get one,
+    /// their `stall` is the time since the stall token before them.
+    head: u8,
+    tail: u8,
+    untyped: [u8; CAPACITY],
     /// For each stream, one more than the index of its last instruction, or zero.
     last: [u64; STREAMS],
     /// Those of them that have left the window.
@@ -47,11 +51,8 @@ pub(super) struct Pending {
 }
 
 impl Pending {
-    /// The position of the oldest instruction that has no operation.
-    #[inline(always)]
-    pub fn first_untyped(&self, instructions: &[Instruction]) -> Option<usize> {
-        let untyped = instructions.iter().enumerate().rev().filter(|(_, it)| it.category == Category::Unfinished);
-        Some(untyped.take(self.untyped).last()?.0)
+    pub fn clear(&mut self) {
+        (self.stalled, self.head, self.tail, self.last) = (Cycles::ZERO, 0, 0, [0; STREAMS]);
     }
 
     /// Keeps a copy of each instruction that leaves the window and may yet be replayed.
@@ -78,66 +79,71 @@ impl Track {
     pub(super) fn gfx9(&mut self, now: Moment, event: Gfx9Event, sink: &mut impl WaveSink) {
         match event {
             Gfx9Event::Operation(operation) if self.is_running() && operation.action == Action::Issue => {
-                self.finish_issue(now, operation);
+                self.complete(now, operation);
                 return;
             }
-            Gfx9Event::Issue if self.is_running() => self.start_issue(now.time),
-            Gfx9Event::Stall if self.is_running() => {
-                self.gfx9.stalled = now.time;
-                self.timeline.change(State::Stalled, now.time);
-            }
+            Gfx9Event::Attempt { issued } if self.is_running() => self.attempt(now.time, issued),
             Gfx9Event::Immediate if self.is_running() => self.finish_wait(now.time),
+            Gfx9Event::Attempt { .. } | Gfx9Event::Immediate => return,
+            // The arguments are built anew for the call, so that the paths above keep theirs in registers.
+            Gfx9Event::Operation(operation) => self.gfx9_rare(Moment { ..now }, Gfx9Event::Operation(operation), sink),
             _ => self.gfx9_rare(now, event, sink),
         }
         self.make_room(sink);
     }
 
+    /// Stalls come in no predictable order, so nothing here branches.
     #[inline(always)]
-    fn start_issue(&mut self, time: Cycles) {
-        let mut stall = Cycles::ZERO;
-        if self.gfx9.stalled != Cycles::ZERO && self.gfx9.stalled < time {
-            stall = time - core::mem::take(&mut self.gfx9.stalled);
-        }
-        self.gfx9.untyped = self.gfx9.untyped.wrapping_add(1);
-        self.instructions.push(Instruction::new(Category::Unfinished, time, 0, stall));
-        if self.timeline.state == State::Executing {
-            self.timeline.reach(time);
-        } else {
-            self.timeline.change(State::Executing, time);
-        }
+    fn attempt(&mut self, time: Cycles, issued: bool) {
+        let (pending, index) = (&mut self.gfx9, self.released.wrapping_add(self.instructions.len() as u64));
+        let stall = select_unpredictable(pending.stalled == Cycles::ZERO, Cycles::ZERO, time - pending.stalled);
+        pending.stalled = select_unpredictable(issued, Cycles::ZERO, time);
+        pending.untyped[usize::from(pending.tail) % CAPACITY] = index as u8;
+        pending.tail = pending.tail.wrapping_add(issued.into());
+        self.instructions.push_if(issued, Instruction::new(Category::Unfinished, time, 0, stall));
+        self.timeline.change(select_unpredictable(issued, State::Executing, State::Stalled), time);
     }
 
     /// Gives the oldest untyped instruction its operation and its times, and returns its position.
     #[inline(always)]
-    fn finish_issue(&mut self, now: Moment, operation: Gfx9Operation) -> Option<usize> {
-        let at = self.take_untyped(now.phase)?;
-        let (earlier, [instruction, ..]) = self.instructions.split_at_mut_checked(at)? else { return None };
+    fn complete(&mut self, now: Moment, operation: Gfx9Operation) -> Option<usize> {
+        let (at, previous_end) = self.take_untyped(now.phase)?;
         let late = now.phase.lateness(self.wave.place.simd, operation.delay);
+        let instruction = self.instructions.at(at);
+        let issued = instruction.time;
+        let end = (now.time - late).max(issued) + TICK;
+        let stalled = (issued - instruction.stall).max(previous_end);
+        instruction.time = select_unpredictable(instruction.stall > Cycles::ZERO, stalled, issued);
+        instruction.stall = (issued - instruction.time).max(Cycles::ZERO);
+        instruction.duration = (end - instruction.time).max(TICK.into());
         instruction.category = operation.category;
-        instruction.duration = (now.time - instruction.time - late).max(Cycles::ZERO) + TICK;
-        if instruction.stall != Cycles::ZERO {
-            let (issued, end) = (instruction.time, instruction.end());
-            instruction.time = (issued - instruction.stall).max(earlier.last().map_or(Cycles::ZERO, Instruction::end));
-            instruction.stall = (issued - instruction.time).max(Cycles::ZERO);
-            instruction.duration = (end - instruction.time).max(TICK.into());
-        }
         self.gfx9.last[usize::from(operation.stream) % STREAMS] = self.released.wrapping_add(at as u64).wrapping_add(1);
         Some(at)
     }
 
-    /// Finds the oldest untyped instruction, and ends the one before it where it starts.
+    /// The position of the oldest instruction that has no operation.
     #[inline(always)]
-    fn take_untyped(&mut self, phase: &mut Phase) -> Option<usize> {
-        let at = self.gfx9.first_untyped(&self.instructions)?;
-        self.gfx9.untyped = self.gfx9.untyped.wrapping_sub(1);
-        let time = self.instructions.get(at)?.time;
-        if let [.., before_last, _] = *self.instructions {
-            phase.0 = phase.0.wrapping_add((time < before_last.end()).into());
+    pub(super) fn first_untyped(&self) -> Option<usize> {
+        let index = self.gfx9.untyped[usize::from(self.gfx9.head) % CAPACITY];
+        (self.gfx9.head != self.gfx9.tail).then_some(index.wrapping_sub(self.released as u8).into())
+    }
+
+    /// Takes the oldest untyped instruction off the queue, and ends the one before it where it starts.
+    /// Returns its position, and that end.
+    #[inline(always)]
+    fn take_untyped(&mut self, phase: &mut Phase) -> Option<(usize, Cycles)> {
+        let at = self.first_untyped()?;
+        self.gfx9.head = self.gfx9.head.wrapping_add(1);
+        let time = self.instructions.at(at).time;
+        if let Some(before_last) = self.instructions.len().checked_sub(2)
+            && time < self.instructions.at(before_last).end()
+        {
+            phase.0 = phase.0.wrapping_add(1);
         }
-        if let Some(previous) = self.instructions.get_mut(at.wrapping_sub(1)) {
-            trim(previous, time);
-        }
-        Some(at)
+        let Some(previous) = at.checked_sub(1) else { return Some((at, Cycles::ZERO)) };
+        let previous = self.instructions.at(previous);
+        trim(previous, time);
+        Some((at, previous.end()))
     }
 
     /// Its token marks the end, so it is taken to have waited since the instruction before it.
@@ -149,8 +155,8 @@ impl Track {
             start = last.end().min(time);
         }
         let duration = time + TICK - start;
-        self.instructions.push(Instruction::new(Category::Immediate, start, duration, duration));
-        self.timeline.wait(start, time + TICK);
+        self.instructions.push_if(true, Instruction::new(Category::Immediate, start, duration, duration));
+        self.timeline.wait_in_full(start, time + TICK);
     }
 
     #[inline(never)]
@@ -194,12 +200,12 @@ impl Track {
     fn rare_operation(&mut self, now: Moment, operation: Gfx9Operation, sink: &mut impl WaveSink) {
         match operation.action {
             Action::Jump => {
-                if let Some(at) = self.finish_issue(now, operation) {
+                if let Some(at) = self.complete(now, operation) {
                     self.expect_pc(self.released.wrapping_add(at as u64).wrapping_add(1), sink);
                 }
             }
             Action::Trap => {
-                if self.finish_issue(now, operation).is_some() {
+                if self.complete(now, operation).is_some() {
                     (self.status, self.wave.has_trapped) = (Status::Returning, true);
                     // An address that was meant for the next instruction is not the trap's.
                     let count = self.count();
@@ -208,7 +214,7 @@ impl Track {
                 }
             }
             _ => {
-                if let Some(at) = self.take_untyped(now.phase) {
+                if let Some((at, _)) = self.take_untyped(now.phase) {
                     if operation.action == Action::Replay {
                         self.replay(at, usize::from(operation.stream) % STREAMS, now.time, sink);
                     }
@@ -247,9 +253,10 @@ impl Track {
             .iter_mut()
             .filter(|anchor| anchor.index > index)
             .for_each(|it| it.index = it.index.wrapping_sub(1));
+        self.gfx9.untyped.iter_mut().for_each(|later| *later = later.wrapping_sub(1));
         if withdrawn.stall != Cycles::ZERO {
             let stalled = withdrawn.time - withdrawn.stall;
-            match self.gfx9.first_untyped(&self.instructions).and_then(|next| self.instructions.get_mut(next)) {
+            match self.first_untyped().and_then(|next| self.instructions.get_mut(next)) {
                 Some(next) if next.stall == Cycles::ZERO => next.stall = next.time - stalled,
                 None if self.gfx9.stalled == Cycles::ZERO => self.gfx9.stalled = stalled,
                 _ => {}
@@ -259,9 +266,9 @@ impl Track {
 
     /// Leaves the first `count` instructions of the window without an operation for good.
     pub(super) fn abandon_operations(&mut self, count: usize) {
-        while let Some(at) = self.gfx9.first_untyped(&self.instructions).filter(|&at| at < count) {
+        while let Some(at) = self.first_untyped().filter(|&at| at < count) {
             self.instructions.get_mut(at).into_iter().for_each(|it| it.stall = Cycles::ZERO);
-            self.gfx9.untyped = self.gfx9.untyped.wrapping_sub(1);
+            self.gfx9.head = self.gfx9.head.wrapping_add(1);
         }
     }
 }

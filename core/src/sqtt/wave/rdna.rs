@@ -1,6 +1,6 @@
 //! RDNA's wave model. One token gives an instruction's issue time and length; a ready token before it gives its stall.
 
-use super::track::{Status, Track};
+use super::track::{CAPACITY, Status, Track};
 use super::{Category, Instruction, State, WaveSink};
 use crate::sqtt::Header;
 use crate::sqtt::event::{Action, Operation, RdnaEvent};
@@ -10,11 +10,26 @@ impl Track {
     #[inline(always)]
     pub(super) fn rdna(&mut self, header: &Header, time: Cycles, event: RdnaEvent, sink: &mut impl WaveSink) {
         match event {
+            RdnaEvent::Operation(Operation { action: Action::Issue, category, cycles })
+                if self.instructions.len() < self.plain_until =>
+            {
+                self.timeline.reach(time);
+                return self.instructions.push_if(true, Instruction::new(category, time, i64::from(cycles), 0));
+            }
             RdnaEvent::Operation(operation) if self.is_steady && operation.action == Action::Issue => {
                 self.issue(time, operation);
+                self.plain_until = CAPACITY - 1;
             }
-            RdnaEvent::Immediate if self.is_steady => self.immediate(time),
-            RdnaEvent::Ready if self.is_steady => self.timeline.change(State::Stalled, time),
+            RdnaEvent::Immediate if self.is_steady => {
+                self.immediate(time);
+                self.plain_until = CAPACITY - 1;
+            }
+            RdnaEvent::Ready if self.is_steady => {
+                self.timeline.change(State::Stalled, time);
+                self.plain_until = 0;
+            }
+            // The event is built anew for the call, so that the paths above keep theirs in registers.
+            RdnaEvent::Operation(operation) => self.rdna_unsteady(header, time, RdnaEvent::Operation(operation), sink),
             _ => self.rdna_unsteady(header, time, event, sink),
         }
         self.make_room(sink);
@@ -22,17 +37,10 @@ impl Track {
 
     #[inline(always)]
     fn issue(&mut self, time: Cycles, operation: Operation) {
-        let mut start = time;
-        if self.timeline.state == State::Executing {
-            self.timeline.reach(time);
-        } else {
-            if self.timeline.state == State::Stalled {
-                start = self.timeline.seen.min(time);
-            }
-            self.timeline.change(State::Executing, time);
-        }
-        let stall = time - start;
-        self.instructions.push(Instruction::new(operation.category, start, stall + i64::from(operation.cycles), stall));
+        let start = if self.timeline.state == State::Stalled { self.timeline.seen.min(time) } else { time };
+        self.timeline.change(State::Executing, time);
+        let (stall, cycles) = (time - start, i64::from(operation.cycles));
+        self.instructions.push_if(true, Instruction::new(operation.category, start, stall + cycles, stall));
     }
 
     /// Its token marks the end, so it is taken to have waited since the instruction before it.
@@ -40,13 +48,7 @@ impl Track {
     fn immediate(&mut self, time: Cycles) {
         let start = self.instructions.last().map_or(time, |last| last.end().min(time));
         self.instructions.push(Instruction::new(Category::Immediate, start, time - start + 1, time - start));
-        self.waited(start, time);
-    }
-
-    #[inline(always)]
-    fn waited(&mut self, start: Cycles, until: Cycles) {
-        self.timeline.change(State::Waiting, start);
-        self.timeline.change(State::Executing, until + 1);
+        self.timeline.wait(start, time + 1);
     }
 
     #[inline(never)]
@@ -86,6 +88,7 @@ impl Track {
                 self.switch_context();
             }
         }
+        self.plain_until = 0;
         self.is_steady = self.is_running() && !self.is_at_barrier && !self.wave.is_complete;
     }
 
@@ -127,7 +130,7 @@ impl Track {
             let arrived = barrier.end();
             barrier.duration = (time - barrier.time).max(Cycles::ZERO);
             barrier.category = Category::Message;
-            self.waited(arrived, time);
+            self.timeline.wait(arrived, time + 1);
         }
     }
 

@@ -3,6 +3,7 @@
 use super::{Span, State};
 use crate::Cycles;
 use crate::window::Window;
+use core::hint::select_unpredictable;
 use zerocopy::FromZeros;
 
 const CAPACITY: usize = 256;
@@ -36,36 +37,37 @@ impl Timeline {
         self.seen = self.seen.max(time);
     }
 
-    /// The wave stays in its state until `time`, and then enters `state`.
+    /// The wave stays in its state until `time`, and then enters `state`. Nothing here branches.
     #[inline(always)]
     pub fn change(&mut self, state: State, time: Cycles) {
         self.reach(time);
-        self.close();
+        self.close_if(self.state != state);
         self.state = state;
     }
 
-    /// Adds a span of waiting from `start` to `end` in full, even if some of that time is accounted for.
+    /// The wave waits from `start` to `end`, and then executes. Time that is already accounted for stays as it is.
     #[inline(always)]
     pub fn wait(&mut self, start: Cycles, end: Cycles) {
-        self.change(State::Executing, start);
-        self.append(State::Waiting, end - start);
-        (self.seen, self.since) = (end, end);
+        self.reach(start);
+        self.close_if(true);
+        self.state = State::Waiting;
+        self.change(State::Executing, end);
     }
 
-    /// Moves all time that is accounted for into `spans`.
+    /// The same, but the wait counts in full, even if some of that time is accounted for.
     #[inline(always)]
-    pub fn close(&mut self) {
-        if self.seen > self.since {
-            self.append(self.state, self.seen - self.since);
-            self.since = self.seen;
-        }
+    pub fn wait_in_full(&mut self, start: Cycles, end: Cycles) {
+        self.reach(start);
+        self.close_if(true);
+        self.spans.push_if(true, Span { state: State::Waiting, duration: end - start });
+        (self.state, self.seen, self.since) = (State::Executing, end, end);
     }
 
+    /// Moves all time that is accounted for into `spans`, if `wanted`.
     #[inline(always)]
-    fn append(&mut self, state: State, duration: Cycles) {
-        match self.spans.last_mut() {
-            Some(last) if last.state == state => last.duration += duration,
-            _ => self.spans.push(Span { state, duration }),
-        }
+    pub fn close_if(&mut self, wanted: bool) {
+        let duration = self.seen - self.since;
+        self.spans.push_if(wanted & (duration > Cycles::ZERO), Span { state: self.state, duration });
+        self.since = select_unpredictable(wanted, self.seen, self.since);
     }
 }

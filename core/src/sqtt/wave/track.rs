@@ -7,6 +7,9 @@ use crate::sqtt::{Cause, Pc, WINDOW};
 use crate::window::Window;
 use zerocopy::FromZeros;
 
+/// The instructions in a full window.
+pub(super) const CAPACITY: usize = 2 * WINDOW;
+
 /// Later events can change the last two instructions.
 const OPEN: usize = 2;
 
@@ -32,13 +35,15 @@ pub(super) struct Track {
     pub status: Status,
     /// RDNA: nothing but an instruction's own token decides its times.
     pub is_steady: bool,
+    /// RDNA: until the window has this many instructions, a plain one neither stalls nor fills it.
+    pub plain_until: usize,
     /// RDNA before gfx12: the last instruction is a barrier, which lasts until the wave's next event.
     pub is_at_barrier: bool,
     /// How many instructions have left the window.
     pub released: u64,
-    pub gfx9: gfx9::Pending,
-    pub instructions: Window<Instruction, { 2 * WINDOW }>,
     pub timeline: Timeline,
+    pub gfx9: gfx9::Pending,
+    pub instructions: Window<Instruction, CAPACITY>,
     pub wave: Wave,
     pub anchors: Window<Anchor, { WINDOW + 8 }>,
     /// The number of anchors, from the first, that no longer wait for an address.
@@ -63,7 +68,7 @@ impl Track {
         self.retire(sink);
         (self.status, self.wave, self.is_at_barrier) = (Status::Running, *wave, false);
         (self.released, self.resolved, self.overdue, self.has_anchors) = (0, 0, 0, false);
-        self.gfx9.zero();
+        self.gfx9.clear();
         self.instructions.clear();
         self.anchors.clear();
         self.timeline.reset(wave.begin);
@@ -80,7 +85,7 @@ impl Track {
             self.abandon_operations(self.instructions.len());
             self.release(self.instructions.len(), true, sink);
             sink.end(&self.wave);
-            (self.status, self.is_steady) = (Status::Vacant, false);
+            (self.status, self.is_steady, self.plain_until) = (Status::Vacant, false, 0);
         }
     }
 
@@ -164,12 +169,12 @@ impl Track {
 
     /// How many instructions, from the first, no later token can change.
     fn settled(&self) -> usize {
-        let typed = self.gfx9.first_untyped(&self.instructions).unwrap_or(self.instructions.len());
+        let typed = self.first_untyped().unwrap_or(self.instructions.len());
         typed.saturating_sub(OPEN).min(self.waiting_anchor().unwrap_or(usize::MAX))
     }
 
     fn release(&mut self, count: usize, is_last: bool, sink: &mut impl WaveSink) {
-        self.timeline.close();
+        self.timeline.close_if(true);
         let taken = sink.advance(Stretch {
             wave: &self.wave,
             first: self.released,
