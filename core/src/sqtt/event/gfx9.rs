@@ -18,11 +18,10 @@ pub enum Gfx9Event<'a> {
     Start(&'a Wave),
     /// It ended.
     End,
-    /// It tried to issue an instruction.
-    Attempt {
-        /// Whether it succeeded. The instruction's operation comes later.
-        issued: bool,
-    },
+    /// It issued an instruction, whose operation comes later.
+    Issue,
+    /// It could not issue an instruction.
+    Stall,
     /// Its oldest instruction without an operation has this one.
     Operation(Gfx9Operation),
     /// It finished an instruction that needs no unit, such as a wait.
@@ -87,7 +86,8 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             let slot = first.wrapping_add(shift as usize / 2);
             match statuses.wrapping_shr(shift) & 3 {
                 issue::IMMEDIATE => self.sink.gfx9(slot, token.time, Gfx9Event::Immediate),
-                status => self.sink.gfx9(slot, token.time, Gfx9Event::Attempt { issued: status == issue::INSTRUCTION }),
+                issue::STALL => self.sink.gfx9(slot, token.time, Gfx9Event::Stall),
+                _ => self.sink.gfx9(slot, token.time, Gfx9Event::Issue),
             }
             statuses &= !3u64.wrapping_shl(shift);
         }

@@ -72,7 +72,7 @@ struct Fields {
 #[derive(FromZeros)]
 pub(super) struct Markers {
     pub trust: Trust,
-    expects_value: bool,
+    pub expects_value: bool,
     channel: u8,
     /// The channels that have been written without interruption, one bit each.
     written: u16,

@@ -143,6 +143,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             return pc;
         }
         if let Some(whole) = self.whole.filter(|_| address != 0 && !self.loads.has_missed())
+            && (self.events.markers.expects_value || rescan::may_hold_marker(whole, token.offset()))
             && rescan::early_loads(whole, self.loads).is_err()
         {
             self.sink.record(token.loss(Cause::StorageFull));

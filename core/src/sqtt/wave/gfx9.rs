@@ -6,28 +6,27 @@ use crate::Cycles;
 use crate::sqtt::event::{Action, Gfx9Event, Gfx9Operation};
 use crate::sqtt::token::gfx9::{SLOTS, TICK};
 use crate::sqtt::{Header, Pc, Pipe, Place};
-use core::hint::select_unpredictable;
 use zerocopy::FromZeros;
 
-/// Where in a tick SIMD 0 issues, which decides whether a token's delay carries it into the next tick.
-///
-/// The trace does not say. A wrong guess makes instructions overlap, so each overlap moves the guess on by one.
+/// What all waves share.
 #[derive(FromZeros)]
-pub(super) struct Phase(u8);
+pub(super) struct Shared {
+    pub header: Header,
+    /// Where in a tick SIMD 0 issues, which decides whether a token's delay carries it into the next tick.
+    /// The trace does not say. A wrong guess makes instructions overlap, so each overlap moves the guess on by one.
+    phase: u8,
+}
 
-impl Phase {
+impl Shared {
+    pub fn new(header: Header) -> Self {
+        Self { header, phase: 3 }
+    }
+
     /// The whole ticks, in cycles, that an operation token with this delay comes late.
     #[inline(always)]
     fn lateness(&self, simd: u8, delay: u8) -> i64 {
-        ((self.0.wrapping_add(simd).wrapping_sub(1) & 3).wrapping_add(delay) & !3).into()
+        ((self.phase.wrapping_add(simd) & 3).wrapping_add(delay) & !3).into()
     }
-}
-
-pub(super) struct Moment<'a> {
-    pub header: &'a Header,
-    pub phase: &'a mut Phase,
-    pub slot: usize,
-    pub time: Cycles,
 }
 
 /// The kinds of memory access that can be replayed, and a place for all other operations.
@@ -39,11 +38,9 @@ const STREAMS: usize = 8;
 pub(super) struct Pending {
     /// When the wave last failed to issue, if no instruction has issued since. Otherwise it is zero.
     stalled: Cycles,
-    /// A queue of the instructions that have no operation yet, by the low byte of their index. Until they get one,
-    /// their `stall` is the time since the stall token before them.
-    head: u8,
-    tail: u8,
-    untyped: [u8; CAPACITY],
+    /// How many instructions have no operation yet. Until they get one, their `stall` is the time since the stall
+    /// token before them.
+    untyped: usize,
     /// For each stream, one more than the index of its last instruction, or zero.
     last: [u64; STREAMS],
     /// Those of them that have left the window.
@@ -52,7 +49,7 @@ pub(super) struct Pending {
 
 impl Pending {
     pub fn clear(&mut self) {
-        (self.stalled, self.head, self.tail, self.last) = (Cycles::ZERO, 0, 0, [0; STREAMS]);
+        (self.stalled, self.untyped, self.last) = (Cycles::ZERO, 0, [0; STREAMS]);
     }
 
     /// Keeps a copy of each instruction that leaves the window and may yet be replayed.
@@ -76,74 +73,94 @@ fn trim(instruction: &mut Instruction, next: Cycles) {
 
 impl Track {
     #[inline(always)]
-    pub(super) fn gfx9(&mut self, now: Moment, event: Gfx9Event, sink: &mut impl WaveSink) {
+    pub(super) fn gfx9(
+        &mut self,
+        shared: &mut Shared,
+        slot: usize,
+        time: Cycles,
+        event: Gfx9Event,
+        sink: &mut impl WaveSink,
+    ) {
         match event {
-            Gfx9Event::Operation(operation) if self.is_running() && operation.action == Action::Issue => {
-                self.complete(now, operation);
-                return;
+            Gfx9Event::Operation(operation) => {
+                // Nearly always it is for the last instruction, and that starts after the one before it has ended.
+                if let [.., previous, last] = &*self.instructions
+                    && self.gfx9.untyped == 1
+                    && last.category == Category::Unfinished
+                    && previous.end() <= last.time
+                    && self.is_running()
+                    && operation.action == Action::Issue
+                {
+                    return self.complete(
+                        self.instructions.len().wrapping_sub(1),
+                        previous.end(),
+                        shared,
+                        time,
+                        operation,
+                    );
+                }
+                return self.rare_operation(shared, slot, time, operation, sink);
             }
-            Gfx9Event::Attempt { issued } if self.is_running() => self.attempt(now.time, issued),
-            Gfx9Event::Immediate if self.is_running() => self.finish_wait(now.time),
-            Gfx9Event::Attempt { .. } | Gfx9Event::Immediate => return,
-            // The arguments are built anew for the call, so that the paths above keep theirs in registers.
-            Gfx9Event::Operation(operation) => self.gfx9_rare(Moment { ..now }, Gfx9Event::Operation(operation), sink),
-            _ => self.gfx9_rare(now, event, sink),
+            Gfx9Event::Issue if self.instructions.len() < self.plain_until => {
+                self.timeline.reach(time);
+                return self.issue_untyped(time, Cycles::ZERO);
+            }
+            Gfx9Event::Issue | Gfx9Event::Stall | Gfx9Event::Immediate if !self.is_running() => return,
+            Gfx9Event::Issue => {
+                let stalled = core::mem::take(&mut self.gfx9.stalled);
+                self.issue_untyped(time, if stalled == Cycles::ZERO { stalled } else { time - stalled });
+                self.timeline.change(State::Executing, time);
+                self.plain_until = CAPACITY - 1;
+            }
+            Gfx9Event::Stall => {
+                self.timeline.change(State::Stalled, time);
+                (self.gfx9.stalled, self.plain_until) = (time, 0);
+            }
+            Gfx9Event::Immediate => self.finish_wait(time),
+            _ => self.gfx9_rare(time, event, sink),
         }
         self.make_room(sink);
     }
 
-    /// Stalls come in no predictable order, so nothing here branches.
     #[inline(always)]
-    fn attempt(&mut self, time: Cycles, issued: bool) {
-        let (pending, index) = (&mut self.gfx9, self.released.wrapping_add(self.instructions.len() as u64));
-        let stall = select_unpredictable(pending.stalled == Cycles::ZERO, Cycles::ZERO, time - pending.stalled);
-        pending.stalled = select_unpredictable(issued, Cycles::ZERO, time);
-        pending.untyped[usize::from(pending.tail) % CAPACITY] = index as u8;
-        pending.tail = pending.tail.wrapping_add(issued.into());
-        self.instructions.push_if(issued, Instruction::new(Category::Unfinished, time, 0, stall));
-        self.timeline.change(select_unpredictable(issued, State::Executing, State::Stalled), time);
+    fn issue_untyped(&mut self, time: Cycles, stall: Cycles) {
+        self.gfx9.untyped = self.gfx9.untyped.wrapping_add(1);
+        self.instructions.push_if(true, Instruction::new(Category::Unfinished, time, 0, stall));
     }
 
-    /// Gives the oldest untyped instruction its operation and its times, and returns its position.
+    /// Gives the untyped instruction at position `at` its operation and its times.
     #[inline(always)]
-    fn complete(&mut self, now: Moment, operation: Gfx9Operation) -> Option<usize> {
-        let (at, previous_end) = self.take_untyped(now.phase)?;
-        let late = now.phase.lateness(self.wave.place.simd, operation.delay);
+    fn complete(&mut self, at: usize, previous_end: Cycles, shared: &Shared, time: Cycles, operation: Gfx9Operation) {
+        self.gfx9.untyped = self.gfx9.untyped.wrapping_sub(1);
+        self.gfx9.last[usize::from(operation.stream) % STREAMS] = self.released.wrapping_add(at as u64).wrapping_add(1);
         let instruction = self.instructions.at(at);
         let issued = instruction.time;
-        let end = (now.time - late).max(issued) + TICK;
-        let stalled = (issued - instruction.stall).max(previous_end);
-        instruction.time = select_unpredictable(instruction.stall > Cycles::ZERO, stalled, issued);
-        instruction.stall = (issued - instruction.time).max(Cycles::ZERO);
-        instruction.duration = (end - instruction.time).max(TICK.into());
-        instruction.category = operation.category;
-        self.gfx9.last[usize::from(operation.stream) % STREAMS] = self.released.wrapping_add(at as u64).wrapping_add(1);
-        Some(at)
+        let end = (time - shared.lateness(self.wave.place.simd, operation.delay)).max(issued) + TICK;
+        (instruction.category, instruction.duration) = (operation.category, end - issued);
+        if instruction.stall != Cycles::ZERO {
+            instruction.time = (issued - instruction.stall.max(Cycles::ZERO)).max(previous_end);
+            instruction.stall = (issued - instruction.time).max(Cycles::ZERO);
+            instruction.duration = (end - instruction.time).max(TICK.into());
+        }
     }
 
     /// The position of the oldest instruction that has no operation.
     #[inline(always)]
     pub(super) fn first_untyped(&self) -> Option<usize> {
-        let index = self.gfx9.untyped[usize::from(self.gfx9.head) % CAPACITY];
-        (self.gfx9.head != self.gfx9.tail).then_some(index.wrapping_sub(self.released as u8).into())
+        let mut untyped =
+            self.instructions.iter().enumerate().rev().filter(|(_, it)| it.category == Category::Unfinished);
+        Some(untyped.nth(self.gfx9.untyped.checked_sub(1)?)?.0)
     }
 
-    /// Takes the oldest untyped instruction off the queue, and ends the one before it where it starts.
-    /// Returns its position, and that end.
-    #[inline(always)]
-    fn take_untyped(&mut self, phase: &mut Phase) -> Option<(usize, Cycles)> {
-        let at = self.first_untyped()?;
-        self.gfx9.head = self.gfx9.head.wrapping_add(1);
+    /// Ends the instruction before position `at` where that one starts, and returns this end.
+    fn resolve_overlap(&mut self, at: usize, shared: &mut Shared) -> Cycles {
         let time = self.instructions.at(at).time;
-        if let Some(before_last) = self.instructions.len().checked_sub(2)
-            && time < self.instructions.at(before_last).end()
-        {
-            phase.0 = phase.0.wrapping_add(1);
+        if let [.., before_last, _] = &*self.instructions {
+            shared.phase = shared.phase.wrapping_add((time < before_last.end()).into());
         }
-        let Some(previous) = at.checked_sub(1) else { return Some((at, Cycles::ZERO)) };
-        let previous = self.instructions.at(previous);
+        let Some(previous) = self.instructions.get_mut(at.wrapping_sub(1)) else { return Cycles::ZERO };
         trim(previous, time);
-        Some((at, previous.end()))
+        previous.end()
     }
 
     /// Its token marks the end, so it is taken to have waited since the instruction before it.
@@ -160,23 +177,11 @@ impl Track {
     }
 
     #[inline(never)]
-    fn gfx9_rare(&mut self, now: Moment, event: Gfx9Event, sink: &mut impl WaveSink) {
-        let time = now.time;
+    fn gfx9_rare(&mut self, time: Cycles, event: Gfx9Event, sink: &mut impl WaveSink) {
+        self.plain_until = 0;
         match (event, self.status) {
             (Gfx9Event::Start(wave), Status::Vacant) => self.begin(wave, sink),
-            (Gfx9Event::Operation(_), Status::Vacant) => {
-                // The wave began before the trace, or its start was dropped.
-                let place = Place { cu: now.header.cu, simd: now.slot as u8 / SLOTS, slot: now.slot as u8 % SLOTS };
-                self.begin(&Wave::new(now.slot, place, time, Pc::NONE, Pipe::default(), 0), sink);
-            }
             (_, Status::Vacant) => {}
-            (Gfx9Event::Operation(operation), Status::Running) => self.rare_operation(now, operation, sink),
-            (Gfx9Event::Operation(Gfx9Operation { action: Action::Jump, .. }), Status::Returning) => {
-                if let Some(absence) = self.absence() {
-                    absence.duration = time + TICK - absence.time;
-                }
-                self.resume(sink);
-            }
             (Gfx9Event::Pc(pc), _) => self.take_pc(*pc, sink),
             (Gfx9Event::End, Status::Running) => {
                 // A wave that did nothing has no timeline.
@@ -197,30 +202,46 @@ impl Track {
         }
     }
 
-    fn rare_operation(&mut self, now: Moment, operation: Gfx9Operation, sink: &mut impl WaveSink) {
+    #[inline(never)]
+    fn rare_operation(
+        &mut self,
+        shared: &mut Shared,
+        slot: usize,
+        time: Cycles,
+        operation: Gfx9Operation,
+        sink: &mut impl WaveSink,
+    ) {
+        let at = match (self.status, self.first_untyped()) {
+            (Status::Running, Some(at)) => at,
+            (Status::Vacant, _) => {
+                // The wave began before the trace, or its start was dropped.
+                let place = Place { cu: shared.header.cu, simd: slot as u8 / SLOTS, slot: slot as u8 % SLOTS };
+                return self.begin(&Wave::new(slot, place, time, Pc::NONE, Pipe::default(), 0), sink);
+            }
+            (Status::Returning, _) if operation.action == Action::Jump => {
+                if let Some(absence) = self.absence() {
+                    absence.duration = time + TICK - absence.time;
+                }
+                return self.resume(sink);
+            }
+            _ => return,
+        };
+        let previous_end = self.resolve_overlap(at, shared);
         match operation.action {
-            Action::Jump => {
-                if let Some(at) = self.complete(now, operation) {
-                    self.expect_pc(self.released.wrapping_add(at as u64).wrapping_add(1), sink);
-                }
-            }
+            Action::Issue | Action::Jump | Action::Trap => self.complete(at, previous_end, shared, time, operation),
+            _ => self.withdraw(at),
+        }
+        match operation.action {
+            Action::Jump => self.expect_pc(self.released.wrapping_add(at as u64).wrapping_add(1), sink),
             Action::Trap => {
-                if self.complete(now, operation).is_some() {
-                    (self.status, self.wave.has_trapped) = (Status::Returning, true);
-                    // An address that was meant for the next instruction is not the trap's.
-                    let count = self.count();
-                    let displaced = self.anchors.iter_mut().filter(|anchor| anchor.index.wrapping_add(1) == count);
-                    displaced.for_each(|anchor| anchor.index = count);
-                }
+                (self.status, self.wave.has_trapped, self.plain_until) = (Status::Returning, true, 0);
+                // An address that was meant for the next instruction is not the trap's.
+                let count = self.count();
+                let displaced = self.anchors.iter_mut().filter(|anchor| anchor.index.wrapping_add(1) == count);
+                displaced.for_each(|anchor| anchor.index = count);
             }
-            _ => {
-                if let Some((at, _)) = self.take_untyped(now.phase) {
-                    if operation.action == Action::Replay {
-                        self.replay(at, usize::from(operation.stream) % STREAMS, now.time, sink);
-                    }
-                    self.withdraw(at);
-                }
-            }
+            Action::Replay => self.replay(at, usize::from(operation.stream) % STREAMS, time, sink),
+            _ => {}
         }
     }
 
@@ -253,7 +274,7 @@ impl Track {
             .iter_mut()
             .filter(|anchor| anchor.index > index)
             .for_each(|it| it.index = it.index.wrapping_sub(1));
-        self.gfx9.untyped.iter_mut().for_each(|later| *later = later.wrapping_sub(1));
+        (self.gfx9.untyped, self.plain_until) = (self.gfx9.untyped.wrapping_sub(1), 0);
         if withdrawn.stall != Cycles::ZERO {
             let stalled = withdrawn.time - withdrawn.stall;
             match self.first_untyped().and_then(|next| self.instructions.get_mut(next)) {
@@ -268,7 +289,7 @@ impl Track {
     pub(super) fn abandon_operations(&mut self, count: usize) {
         while let Some(at) = self.first_untyped().filter(|&at| at < count) {
             self.instructions.get_mut(at).into_iter().for_each(|it| it.stall = Cycles::ZERO);
-            self.gfx9.head = self.gfx9.head.wrapping_add(1);
+            self.gfx9.untyped = self.gfx9.untyped.wrapping_sub(1);
         }
     }
 }

@@ -9,7 +9,7 @@ mod types;
 pub use types::*;
 
 use super::event::{EventSink, Gfx9Event, RdnaEvent, SLOTS};
-use super::{Header, Record, RecordSink};
+use super::{Record, RecordSink};
 use crate::Cycles;
 use track::Track;
 use zerocopy::FromZeros;
@@ -64,8 +64,7 @@ pub struct Taken {
 /// Models the waves in the traced slots.
 #[derive(FromZeros)]
 pub struct Waves {
-    header: Header,
-    phase: gfx9::Phase,
+    shared: gfx9::Shared,
     tracks: [Track; SLOTS],
 }
 
@@ -85,8 +84,7 @@ impl<K: WaveSink> RecordSink for Connected<'_, K> {
     #[inline(always)]
     fn record(&mut self, record: Record) {
         if let Record::Header(header) = record {
-            self.waves.header = header;
-            self.waves.phase.zero();
+            self.waves.shared = gfx9::Shared::new(header);
         }
         self.sink.record(record);
     }
@@ -95,16 +93,16 @@ impl<K: WaveSink> RecordSink for Connected<'_, K> {
 impl<K: WaveSink> EventSink for Connected<'_, K> {
     #[inline(always)]
     fn gfx9(&mut self, slot: usize, time: Cycles, event: Gfx9Event) {
-        let Waves { header, phase, tracks } = self.waves;
+        let Waves { shared, tracks } = self.waves;
         if let Some(track) = tracks.get_mut(slot) {
-            track.gfx9(gfx9::Moment { header, phase, slot, time }, event, self.sink);
+            track.gfx9(shared, slot, time, event, self.sink);
         }
     }
 
     #[inline(always)]
     fn rdna(&mut self, slot: usize, time: Cycles, event: RdnaEvent) {
         if let Some(track) = self.waves.tracks.get_mut(slot) {
-            track.rdna(&self.waves.header, time, event, self.sink);
+            track.rdna(&self.waves.shared.header, time, event, self.sink);
         }
     }
 

@@ -28,8 +28,7 @@ impl Track {
                 self.timeline.change(State::Stalled, time);
                 self.plain_until = 0;
             }
-            // The event is built anew for the call, so that the paths above keep theirs in registers.
-            RdnaEvent::Operation(operation) => self.rdna_unsteady(header, time, RdnaEvent::Operation(operation), sink),
+            RdnaEvent::Operation(operation) => self.unsteady_operation(header, time, operation, sink),
             _ => self.rdna_unsteady(header, time, event, sink),
         }
         self.make_room(sink);
@@ -49,6 +48,12 @@ impl Track {
         let start = self.instructions.last().map_or(time, |last| last.end().min(time));
         self.instructions.push(Instruction::new(Category::Immediate, start, time - start + 1, time - start));
         self.timeline.wait(start, time + 1);
+    }
+
+    /// A call of its own lets the caller keep the operation in a register.
+    #[inline(never)]
+    fn unsteady_operation(&mut self, header: &Header, time: Cycles, operation: Operation, sink: &mut impl WaveSink) {
+        self.rdna_unsteady(header, time, RdnaEvent::Operation(operation), sink);
     }
 
     #[inline(never)]

@@ -35,7 +35,7 @@ pub(super) struct Track {
     pub status: Status,
     /// RDNA: nothing but an instruction's own token decides its times.
     pub is_steady: bool,
-    /// RDNA: until the window has this many instructions, a plain one neither stalls nor fills it.
+    /// Until the window has this many instructions, a plain one neither stalls nor fills it.
     pub plain_until: usize,
     /// RDNA before gfx12: the last instruction is a barrier, which lasts until the wave's next event.
     pub is_at_barrier: bool,
