@@ -41,6 +41,14 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// The address that it concerns.
+    pub fn pc(&self) -> Option<Pc> {
+        match *self {
+            Self::MissingCode(pc) | Self::Skipped(pc) | Self::Mismatch(pc) => Some(pc),
+            _ => None,
+        }
+    }
+
     pub(crate) fn at(self, time: Cycles) -> super::Record {
         super::Record::Loss(Loss { cause: self, time, offset: None })
     }

@@ -12,6 +12,7 @@
 //! A state is ready when it is all zeros ([`FromZeros`](crate::FromZeros)), and again after each trace.
 
 mod decoder;
+pub mod encode;
 pub mod event;
 mod header;
 mod loss;

@@ -1,13 +1,13 @@
 //! The second layer: tokens become [`Record`]s, and events of the traced waves.
 
-mod clock;
+pub(super) mod clock;
 mod gfx9;
 mod loads;
-mod markers;
+pub(super) mod markers;
 mod occupancy;
 mod operations;
 mod rdna;
-mod registers;
+pub(super) mod registers;
 mod rescan;
 
 pub use gfx9::Gfx9Event;

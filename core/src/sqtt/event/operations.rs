@@ -189,13 +189,23 @@ impl Operation {
     /// The operation of a vector token.
     pub const VECTOR: Self = Self { category: Valu, action: Action::Issue, cycles: 1 };
 
+    /// The meaning of every code, as if double precision ran at full rate.
+    pub(crate) fn unscaled(generation: Generation) -> &'static [Self; 256] {
+        match generation {
+            Generation::Gfx12 => const { &table(&[COMMON, AFTER_GFX10, GFX12]) },
+            Generation::Gfx11 => const { &table(&[COMMON, BEFORE_GFX12, AFTER_GFX10, GFX11]) },
+            _ => const { &table(&[COMMON, BEFORE_GFX12, GFX10]) },
+        }
+    }
+
     /// The meaning of every code on the GPU that wrote this header.
     pub fn table(header: &Header) -> [Self; 256] {
         let (rate, derate) = (header.double_cycles, u16::from(header.double_derate));
-        let (mut operations, doubles) = match header.generation {
-            Generation::Gfx12 => (const { table(&[COMMON, AFTER_GFX10, GFX12]) }, &[146u8, 147][..]),
-            Generation::Gfx11 => (const { table(&[COMMON, BEFORE_GFX12, AFTER_GFX10, GFX11]) }, &[10, 15][..]),
-            _ => (const { table(&[COMMON, BEFORE_GFX12, GFX10]) }, &[12, 13, 14, 15, 16, 17][..]),
+        let mut operations = *Self::unscaled(header.generation);
+        let doubles: &[u8] = match header.generation {
+            Generation::Gfx12 => &[146, 147],
+            Generation::Gfx11 => &[10, 15],
+            _ => &[12, 13, 14, 15, 16, 17],
         };
         for &code in doubles {
             let cycles = &mut operations[usize::from(code)].cycles;

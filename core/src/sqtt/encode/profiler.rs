@@ -1,0 +1,117 @@
+//! What the command processor, the profiler and the trace unit write.
+
+use super::Encoder;
+use crate::Generation;
+use crate::sqtt::event::markers::{self, channel, heading, tail};
+use crate::sqtt::event::{clock, registers};
+use crate::sqtt::token::{gfx9, rdna};
+
+impl<W: Extend<u8>> Encoder<W> {
+    /// Writes a register other than the compute ones.
+    pub fn register(&mut self, address: u16, data: u32) -> &mut Self {
+        let (address, data) = (u64::from(address), u64::from(data));
+        if self.is_gfx9() {
+            use gfx9::register::*;
+            self.gfx9(gfx9::Kind::Register, IS_WRITE.put(1) | ADDRESS.put(address) | DATA.put(data))
+        } else {
+            use rdna::register::*;
+            self.rdna(rdna::Kind::Register, ENGINE.put(1) | ADDRESS.put(address) | DATA.put(data))
+        }
+    }
+
+    /// Writes a compute register.
+    pub fn compute_register(&mut self, address: u16, data: u32) -> &mut Self {
+        let (address, data) = (u64::from(address), u64::from(data));
+        if self.is_gfx9() {
+            use gfx9::register::*;
+            self.gfx9(gfx9::Kind::ComputeRegister, COMPUTE_ADDRESS.put(address) | COMPUTE_DATA.put(data))
+        } else {
+            use rdna::register::*;
+            self.rdna(rdna::Kind::Register, ENGINE.put(1) | IS_COMPUTE.put(1) | ADDRESS.put(address) | DATA.put(data))
+        }
+    }
+
+    /// Launches the kernel at an absolute address, which is a multiple of 256. Later waves start there.
+    pub fn dispatch(&mut self, address: u64) -> &mut Self {
+        self.compute_register(registers::PROGRAM_LOW, (address >> 8) as u32);
+        self.compute_register(registers::PROGRAM_HIGH, (address >> 40) as u32);
+        if self.is_gfx9() {
+            return self.compute_register(registers::INITIATOR, 1);
+        }
+        use rdna::command::*;
+        self.rdna(rdna::Kind::Initiator, ENGINE.put(1) | INITIATES.put(DISPATCH))
+    }
+
+    /// Says that markers follow.
+    pub fn enable_markers(&mut self) -> &mut Self {
+        self.register(markers::REGISTER, markers::ENABLE)
+    }
+
+    /// Announces a code object. `is_early` says that it was loaded before the trace began.
+    pub fn load(&mut self, id: u64, address: u64, size: u64, is_early: bool) -> &mut Self {
+        self.marker(channel::ADDRESS_LOW, address).marker(channel::ADDRESS_HIGH, address >> 32);
+        self.marker(channel::SIZE_LOW, size).marker(channel::SIZE_HIGH, size >> 32);
+        self.marker_tail(id, tail::IS_EARLY.put(is_early.into()))
+    }
+
+    /// Announces that a code object is gone.
+    pub fn unload(&mut self, id: u64) -> &mut Self {
+        self.marker_tail(id, tail::IS_UNLOAD.put(1))
+    }
+
+    fn marker_tail(&mut self, id: u64, flags: u64) -> &mut Self {
+        if id <= tail::SMALL_ID.max() {
+            return self.marker(channel::TAIL, flags | tail::SMALL_ID.put(id));
+        }
+        self.marker(channel::ID_LOW, id).marker(channel::ID_HIGH, id >> 32).marker(channel::TAIL, flags)
+    }
+
+    fn marker(&mut self, channel: u8, value: u64) -> &mut Self {
+        self.heading(heading::CODE_OBJECT, channel, 0).register(markers::REGISTER, value as u32)
+    }
+
+    fn heading(&mut self, opcode: u64, channel: u8, value: u32) -> &mut Self {
+        let word = opcode | heading::CHANNEL.put(channel.into()) | heading::VALUE.put(value.into());
+        self.register(markers::REGISTER, word as u32)
+    }
+
+    /// Gives the real-time clock's frequency.
+    pub fn realtime_frequency(&mut self, kilohertz: u32) -> &mut Self {
+        self.heading(heading::AGENT, channel::KILOHERTZ, kilohertz)
+    }
+
+    /// Gives the cycles between readings of gfx9's streamed counters.
+    pub fn counter_interval(&mut self, cycles: u32) -> &mut Self {
+        self.heading(heading::AGENT, channel::COUNTER_INTERVAL, cycles)
+    }
+
+    /// Reads the real-time clock. On gfx9 it counts only with markers.
+    pub fn realtime(&mut self, ticks: u64) -> &mut Self {
+        if self.is_gfx9() {
+            let words = [heading::CLOCK, ticks, ticks >> 32, ticks];
+            return words.into_iter().fold(self, |encoder, word| encoder.register(clock::REGISTER, word as u32));
+        }
+        let format = self.format();
+        let value = format.find(rdna::Kind::Timestamp).map_or(0, |layout| layout.delta.put(ticks));
+        self.rdna(rdna::Kind::Timestamp, format.timestamp.code.put(format.timestamp.is_realtime.into()) | value)
+    }
+
+    /// Says that tokens were dropped.
+    pub fn lose_tokens(&mut self) -> &mut Self {
+        let stamp = self.format().timestamp;
+        match (self.header.generation, stamp.is_delta_after_loss) {
+            (Generation::Gfx9, _) => self.gfx9(gfx9::Kind::Misc, gfx9::misc::TYPE.put(gfx9::misc::PACKET_LOST)),
+            (_, Some(code)) => self.rdna(rdna::Kind::Timestamp, stamp.code.put(code.into())),
+            (_, None) => self.rdna(rdna::Kind::Misc, rdna::misc::LOSS_OR_SAMPLE.put(1)),
+        }
+    }
+
+    /// Asks every wave to save its context.
+    pub fn request_save(&mut self) -> &mut Self {
+        if self.is_gfx9() {
+            self.gfx9(gfx9::Kind::Misc, gfx9::misc::TYPE.put(gfx9::misc::SAVE_CONTEXT))
+        } else {
+            self.rdna(rdna::Kind::Misc, rdna::misc::SAVE_CONTEXT.put(1))
+        }
+    }
+}
