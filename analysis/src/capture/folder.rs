@@ -1,0 +1,123 @@
+//! Sorts the files of a folder into dispatches, and pairs each with its own process's code.
+
+use super::names::{self, has_extension};
+use super::{Dispatch, TraceFile};
+use crate::Error;
+use crate::code::{CodeFile, Given, Objects, Program};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use walkdir::WalkDir;
+
+/// How many levels of folders are searched. rocprofv3 writes two.
+pub const MAX_DEPTH: usize = 6;
+
+/// The folder of a process's traces, and the prefix of their names.
+type Process = (PathBuf, String);
+
+struct CodeObject {
+    prefix: Option<String>,
+    id: u64,
+    file: Arc<CodeFile>,
+}
+
+pub(super) fn dispatches(path: &Path, given: &[Given]) -> Result<Vec<Dispatch>, Error> {
+    let is_folder = path.metadata().map_err(Error::reading(path))?.is_dir();
+    let root = if is_folder { path } else { folder_of(path) };
+    let files = if is_folder { files_within(root)? } else { files_beside(root) };
+    let traces = if is_folder {
+        files.iter().filter(|it| has_extension(it, "att")).cloned().collect()
+    } else {
+        vec![path.to_owned()]
+    };
+
+    let mut processes = BTreeMap::<Process, BTreeMap<_, Vec<_>>>::new();
+    for path in traces {
+        let name = names::trace(&path);
+        let process = processes.entry((folder_of(&path).to_owned(), name.prefix)).or_default();
+        process.entry((name.dispatch, name.agent)).or_default().push(TraceFile::open(path, name.engine)?);
+    }
+    if processes.is_empty() {
+        return Err(Error::NoTraces(path.to_owned()));
+    }
+
+    let (mut objects, mut listings) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for path in files {
+        if let Some((prefix, id)) = names::code_object(&path) {
+            objects.push(CodeObject { prefix, id, file: CodeFile::lazy(path) });
+        } else if path.ends_with("code.json") {
+            listings.entry(names::ui_folder(folder_of(&path))).or_default().push(CodeFile::lazy(path));
+        }
+    }
+
+    let (given, mut found) = (Arc::<[Given]>::from(given), Vec::new());
+    for (process, dispatches) in processes {
+        let objects = Arc::new(objects_of(&process, &objects));
+        let name = process.0.strip_prefix(root).unwrap_or(&process.0).join(&process.1);
+        for ((id, agent), mut traces) in dispatches {
+            traces.sort_by_key(|trace| trace.engine);
+            let named = listings.get(&Some((agent, id))).and_then(|files| nearest(files, &process.0));
+            let listing =
+                named.or_else(|| listings.get(&None)?.iter().find(|it| process.0.starts_with(folder_of(&it.path))));
+            let program = Program::new(objects.clone(), listing.cloned(), given.clone());
+            let process = name.to_string_lossy().trim_end_matches('/').to_owned();
+            found.push(Dispatch { id, agent, process, traces, program });
+        }
+    }
+    Ok(found)
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref())
+}
+
+/// Every file under `root` but hidden ones, such as the `._` twins that macOS adds to archives.
+fn files_within(root: &Path) -> Result<Vec<PathBuf>, Error> {
+    let walk = WalkDir::new(root).max_depth(MAX_DEPTH).follow_links(true).sort_by_file_name().into_iter();
+    let mut files = Vec::new();
+    for entry in walk.filter_entry(|it| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b".")) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
+            Ok(_) => {}
+            // A link that leads nowhere or in a circle hides no trace, unless it is named like one.
+            Err(error) if error.path().is_some_and(|it| it.is_symlink() && !has_extension(it, "att")) => {}
+            Err(error) => {
+                return Err(Error::Read { path: error.path().unwrap_or(root).to_owned(), source: error.into() });
+            }
+        }
+    }
+    Ok(files)
+}
+
+/// The files that may be a lone trace's code: those in its folder, and the listings there or one level up.
+fn files_beside(folder: &Path) -> Vec<PathBuf> {
+    let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let ui_folders = entries(folder).chain(entries(&folder.join(".."))).filter(|it| names::ui_folder(it).is_some());
+    let mut files: Vec<_> =
+        entries(folder).chain(ui_folders.map(|it| it.join("code.json"))).filter(|it| it.is_file()).collect();
+    files.sort();
+    files
+}
+
+/// The file with the most folders in common with `folder`.
+fn nearest<'a>(files: &'a [Arc<CodeFile>], folder: &Path) -> Option<&'a Arc<CodeFile>> {
+    files.iter().max_by_key(|file| shared_depth(&file.path, folder))
+}
+
+fn shared_depth(file: &Path, folder: &Path) -> usize {
+    file.components().zip(folder.components()).take_while(|(a, b)| a == b).count()
+}
+
+/// Each process numbers its code objects from 1, so one with another prefix is never used.
+fn objects_of((folder, prefix): &Process, objects: &[CodeObject]) -> Objects {
+    let belongs = |object: &&CodeObject| match &object.prefix {
+        Some(theirs) if !prefix.is_empty() => theirs == prefix,
+        _ => folder_of(&object.file.path) == folder,
+    };
+    let mut ours: Vec<_> = objects.iter().filter(belongs).collect();
+    // Where two have one id, the later stays.
+    ours.sort_by_key(|it| {
+        (it.prefix.is_some(), folder_of(&it.file.path) == folder, shared_depth(&it.file.path, folder))
+    });
+    ours.into_iter().map(|object| (object.id, object.file.clone())).collect()
+}

@@ -1,0 +1,47 @@
+//! A capture: its traces, grouped by dispatch, and the code that belongs to each.
+
+mod folder;
+mod names;
+mod trace;
+
+pub use folder::MAX_DEPTH;
+pub use trace::{Reader, TraceFile};
+
+use crate::Error;
+use crate::code::{Given, Program};
+use std::path::Path;
+
+/// The traces under one path.
+pub struct Capture {
+    /// The traced dispatches, ordered by process and then by id.
+    pub dispatches: Vec<Dispatch>,
+    /// Whether a simulation made it, and no GPU.
+    pub is_simulated: bool,
+}
+
+/// One traced dispatch.
+pub struct Dispatch {
+    /// Its number in its process, or 0 if its traces' names do not say.
+    pub id: u64,
+    /// The handle of its GPU, or 0 if the names do not say.
+    pub agent: u64,
+    /// The start of its traces' paths, which tells processes apart. It is empty if the names have no such part.
+    pub process: String,
+    /// A trace for each shader engine.
+    pub traces: Vec<TraceFile>,
+    /// The code that it may have run.
+    pub program: Program,
+}
+
+impl Capture {
+    /// Opens a folder with rocprofv3's file names, or one trace together with the code that lies beside it.
+    /// `given` is more code, for addresses that the capture's own files do not cover.
+    pub fn open(path: &Path, given: &[Given]) -> Result<Self, Error> {
+        Ok(Self { dispatches: folder::dispatches(path, given)?, is_simulated: false })
+    }
+
+    /// The size of all its traces, in bytes.
+    pub fn size(&self) -> u64 {
+        self.dispatches.iter().flat_map(|dispatch| &dispatch.traces).map(|trace| trace.size).sum()
+    }
+}

@@ -1,0 +1,110 @@
+//! Text and source for the code that ran, made once for all dispatches.
+
+use super::binary::Binary;
+use super::file::Content;
+use super::{CodeFile, Function, Line, Listing, Program, disassembler, source};
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+use wavetap_core::sqtt::Pc;
+
+/// How much code to list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// Only the instructions that are asked for.
+    Instructions,
+    /// Every function that holds one of them.
+    Functions,
+}
+
+/// A listing for each file that holds any of some instructions.
+pub struct Listings<'a> {
+    by_file: BTreeMap<&'a Path, Arc<Listing>>,
+    /// Whether some instructions have only their mnemonics, because no disassembler for them was found.
+    pub lacks_operands: bool,
+}
+
+/// A file's listing, as one dispatch sees it.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    listing: &'a Listing,
+    /// One instruction, as the dispatch and as the listing address it.
+    pc: Pc,
+    listed: Pc,
+}
+
+impl<'a> Listings<'a> {
+    /// Lists these instructions of these programs.
+    pub fn new(wanted: impl IntoIterator<Item = (&'a Program, Pc)>, scope: Scope) -> Self {
+        let mut files = BTreeMap::<&Path, (&CodeFile, BTreeSet<u64>)>::new();
+        for location in wanted.into_iter().filter_map(|(program, pc)| program.locate(pc)) {
+            files.entry(&location.file.path).or_insert((location.file, BTreeSet::new())).1.insert(location.pc.address);
+        }
+        let list = |(path, (file, addresses)): (&'a Path, (&CodeFile, BTreeSet<u64>))| match file.content().ok()? {
+            Content::Binary(binary) => Some((path, list(binary, &addresses, scope))),
+            Content::Text(listing) => Some((path, (listing.clone(), true))),
+        };
+        let listed: Vec<_> = files.into_par_iter().filter_map(list).collect();
+        Self {
+            lacks_operands: listed.iter().any(|(_, (_, has_operands))| !has_operands),
+            by_file: listed.into_iter().map(|(path, (listing, _))| (path, listing)).collect(),
+        }
+    }
+
+    /// The listing around an instruction that was asked for.
+    pub fn view(&self, program: &Program, pc: Pc) -> Option<View<'_>> {
+        let location = program.locate(pc)?;
+        let listed = match location.file.content().ok()? {
+            Content::Binary(_) => Pc::absolute(location.pc.address),
+            Content::Text(_) => location.pc,
+        };
+        Some(View { listing: self.by_file.get(&*location.file.path)?, pc, listed })
+    }
+}
+
+impl<'a> View<'a> {
+    /// The instruction itself.
+    pub fn line(self) -> Option<&'a Line> {
+        self.listing.lines.get(&self.listed)
+    }
+
+    /// The function that holds it.
+    pub fn function(self) -> Option<&'a Function> {
+        Function::find(&self.listing.functions, self.listed)
+    }
+
+    /// That function's instructions, with the dispatch's addresses. Without a function, it is the one instruction.
+    pub fn function_lines(self) -> impl Iterator<Item = (Pc, &'a Line)> {
+        let (start, last) = self.function().map_or((self.listed, self.listed.address), |it| (it.start, it.end - 1));
+        let shift = self.pc.address.wrapping_sub(self.listed.address);
+        let lines = self.listing.lines.range(start..=Pc { address: last, ..start });
+        lines.map(move |(listed, line)| (Pc { address: listed.address.wrapping_add(shift), ..self.pc }, line))
+    }
+}
+
+/// Also says whether the instructions have their operands.
+fn list(binary: &Binary, wanted: &BTreeSet<u64>, scope: Scope) -> (Arc<Listing>, bool) {
+    let mut functions: Vec<_> =
+        wanted.iter().filter_map(|&it| Function::find(&binary.functions, Pc::absolute(it))).collect();
+    functions.dedup_by_key(|function| function.start);
+    let mut addresses = wanted.clone();
+    for function in functions.iter().filter(|_| scope == Scope::Functions) {
+        let mut address = function.start.address;
+        while let Some(decoded) = binary.decode(address).filter(|_| address < function.end) {
+            addresses.insert(address);
+            // Data between instructions can lead a sweep astray. An instruction that ran sets it right.
+            let next = address.saturating_add(decoded.shape.size.into());
+            address = wanted.range(address + 1..next).next().copied().unwrap_or(next);
+        }
+    }
+    let addresses = Vec::from_iter(addresses);
+    let ((texts, has_operands), sources) =
+        rayon::join(|| disassembler::texts(binary, &addresses), || source::locations(binary, &addresses));
+    let lines = addresses
+        .iter()
+        .zip(texts)
+        .zip(sources)
+        .map(|((&address, text), source)| (Pc::absolute(address), Line { text, source }));
+    (Arc::new(Listing { lines: lines.collect(), functions: functions.into_iter().cloned().collect() }), has_operands)
+}

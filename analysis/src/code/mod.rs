@@ -1,0 +1,74 @@
+//! The traced program's code: where it comes from, what the stitcher needs of it, and how it is shown.
+
+mod binary;
+mod disassembler;
+mod file;
+mod listing;
+mod listings;
+mod source;
+
+pub use file::{CodeFile, Given};
+pub use listing::{Function, Line, Listing};
+pub use listings::{Listings, Scope, View};
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use wavetap_core::Generation;
+use wavetap_core::isa::Shape;
+use wavetap_core::sqtt::{Code, Pc};
+
+/// A process's code objects, by id.
+pub(crate) type Objects = BTreeMap<u64, Arc<CodeFile>>;
+
+/// The code that one dispatch may have run. No file is opened until a wave enters it.
+#[derive(Default)]
+pub struct Program {
+    objects: Arc<Objects>,
+    listing: Option<Arc<CodeFile>>,
+    given: Arc<[Given]>,
+}
+
+/// Where an instruction is.
+#[derive(Clone, Copy)]
+pub struct Location<'a> {
+    /// The file.
+    pub file: &'a Arc<CodeFile>,
+    /// Its address there. A listing can hold several code objects, so the id is kept.
+    pub pc: Pc,
+}
+
+impl Program {
+    pub(crate) fn new(objects: Arc<Objects>, listing: Option<Arc<CodeFile>>, given: Arc<[Given]>) -> Self {
+        Self { objects, listing, given }
+    }
+
+    /// The file that has the instruction at `pc`: the capture's code object, else given code, else its listing.
+    pub fn locate(&self, pc: Pc) -> Option<Location<'_>> {
+        let object = self.object(pc.code_object).map(|file| Location { file, pc });
+        let given = self.given.iter().filter_map(|given| given.locate(pc));
+        let listing = self.listing.iter().map(|file| Location { file, pc });
+        object.into_iter().chain(given).chain(listing).find(|it| it.file.holds(it.pc))
+    }
+
+    /// The capture's own file for a code object.
+    pub fn object(&self, id: u64) -> Option<&Arc<CodeFile>> {
+        self.objects.get(&id).filter(|_| id != 0)
+    }
+
+    /// The capture's `code.json`.
+    pub fn listing(&self) -> Option<&Arc<CodeFile>> {
+        self.listing.as_ref()
+    }
+
+    /// The code that the caller added.
+    pub fn given(&self) -> &[Given] {
+        &self.given
+    }
+}
+
+impl Code for &Program {
+    fn shape(&mut self, generation: Generation, pc: Pc) -> Option<Shape> {
+        let Location { file, pc } = self.locate(pc)?;
+        file.shape(generation, pc)
+    }
+}

@@ -1,0 +1,33 @@
+//! What stops a command. Whatever only spoils part of a result is a [`Problem`](crate::verdict::Problem) instead.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use wavetap_core::sqtt;
+
+/// A failure. Its message names the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error("cannot read {}: {source}", path.display())]
+    Read { path: PathBuf, source: io::Error },
+    #[error("cannot write {}: {source}", path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error(
+        "{} has no .att file within {} levels; give the folder that `rocprofv3 --att -d` wrote, or one trace",
+        .0.display(),
+        crate::capture::MAX_DEPTH
+    )]
+    NoTraces(PathBuf),
+    #[error("cannot decode {}: {source}", path.display())]
+    Trace { path: PathBuf, source: sqtt::Error },
+    #[error("cannot use {} as code: {reason}", path.display())]
+    Code { path: PathBuf, reason: String },
+    #[error("there is not enough memory for a decoder")]
+    Memory,
+}
+
+impl Error {
+    pub(crate) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Read { path: path.to_owned(), source }
+    }
+}

@@ -1,0 +1,27 @@
+//! Opens thread-trace captures, finds where the cycles went, and exports them.
+//!
+//! ```
+//! use wavetap_analysis::{Profile, Report, demo};
+//!
+//! let capture = demo::capture(); // or `Capture::open(path, &given)?`
+//! let profile = Profile::new(&capture, &|_bytes| {})?;
+//! let report = Report::new(&profile, Some(1));
+//! assert_eq!(report.dispatches[0].hotspots[0].text, "s_waitcnt vmcnt(1)");
+//! # Ok::<(), wavetap_analysis::Error>(())
+//! ```
+
+pub mod capture;
+pub mod code;
+pub mod demo;
+mod error;
+pub mod export;
+mod profile;
+pub mod report;
+pub mod tokens;
+pub mod totals;
+pub mod verdict;
+
+pub use capture::Capture;
+pub use error::Error;
+pub use profile::{DispatchProfile, Profile, TraceProfile};
+pub use report::Report;
