@@ -79,11 +79,12 @@ fn export(capture: &Capture, folder: &Path) -> Result<ExitCode, Error> {
     Ok(status(written.files.iter().map(|(_, verdict)| verdict)))
 }
 
-fn status<'a>(mut verdicts: impl Iterator<Item = &'a Verdict>) -> ExitCode {
-    if verdicts.any(|verdict| verdict.status != Status::Empty) {
+fn status<'a>(mut verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> ExitCode {
+    if verdicts.clone().any(|verdict| verdict.status != Status::Empty) {
         return ExitCode::SUCCESS;
     }
-    tell("the trace holds no instructions; the verdict says why");
+    let cause = verdicts.find_map(|verdict| verdict.problems.first()).map_or("", |problem| &problem.message);
+    tell(&format!("the capture holds no instructions: {cause}"));
     ExitCode::from(NO_INSTRUCTIONS)
 }
 

@@ -18,7 +18,9 @@ fn random_programs_give_the_references_records() {
     for generation in Generation::ALL {
         for seed in 0..10_000 {
             let size = Size { lines: 1 + seed % 211, waves: 1 + seed % 11, length: 1 + seed % 499 };
-            let sample = sample(generation, size, seed as u64);
+            let mut sample = sample(generation, size, seed as u64);
+            // The reference misreads a gfx12 jump target in the last 16 bytes of a trace.
+            sample.trace.extend([0; 32]);
             let [ours, theirs] = [PARSE, reference].map(|parse| dump(parse, &[&sample.trace], &sample.code));
             let place = format!("{generation}, seed {seed}");
             assert_eq!(

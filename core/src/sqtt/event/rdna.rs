@@ -150,12 +150,16 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             | Kind::LaneCount
             | Kind::AluExecuted
             | Kind::MemoryExecuted => {
-                // AMD's decoder dates the event by the first token after the loss that it makes no other record of.
-                if core::mem::take(&mut self.events.rdna.owes_loss_event) {
-                    self.event(token, EventKind::PacketLoss);
-                }
+                self.report_loss_event(token);
             }
             _ => {}
+        }
+    }
+
+    /// AMD's decoder dates a loss's event by the next token that it makes no other record of.
+    fn report_loss_event(&mut self, token: &Token) {
+        if core::mem::take(&mut self.events.rdna.owes_loss_event) {
+            self.event(token, EventKind::PacketLoss);
         }
     }
 

@@ -7,7 +7,8 @@ use crate::Generation;
 use crate::sqtt::token::{Token, TokenSink, Tokenizer};
 use crate::sqtt::{Record, RecordSink};
 use crate::storage::{Full, Storage};
-use memchr::memmem::Finder;
+use crate::window::Window;
+use wide::u8x16;
 use zerocopy::FromZeros;
 
 /// A whole trace, which can be read more than once.
@@ -23,28 +24,45 @@ impl<T: AsRef<[u8]>> Trace for T {
     }
 }
 
+/// In every format, the token that announces a marker's last word has the register and then this heading.
+const TAIL: u64 = markers::REGISTER as u64 | heading::CODE_OBJECT << 16;
+/// Four bytes of that token, if it starts in the lower and if it starts in the upper half of a byte.
+const PATTERNS: [[u8; 4]; 2] = [(TAIL as u32).to_le_bytes(), ((TAIL >> 4) as u32).to_le_bytes()];
+
 /// Whether a marker may end at or after `offset`. It is many times faster than finding the tokens.
 #[inline(never)]
-pub(super) fn may_hold_marker(trace: &dyn Trace, offset: u64) -> bool {
-    // In every format, the token that announces a marker's last word has the register and then the value.
-    const TAIL: u64 = markers::REGISTER as u64 | heading::CODE_OBJECT << 16;
-    let (aligned, odd) = ((TAIL as u32).to_le_bytes(), ((TAIL >> 4) as u32).to_le_bytes());
-    let finders = [Finder::new(&aligned), Finder::new(&odd)];
-    let holds = |bytes: &[u8]| finders.iter().any(|finder| finder.find(bytes).is_some());
-    let (mut skip, mut recent, mut found) = (offset, u32::MAX, false);
+pub(super) fn may_hold_marker(trace: &dyn Trace, mut offset: u64) -> bool {
+    // The last bytes of the previous piece, and the first of this one.
+    let (mut seam, mut found) = (Window::<u8, 6>::new_zeroed(), false);
     trace.read(&mut |piece| {
-        let bytes = piece.get(usize::try_from(skip).unwrap_or(usize::MAX)..).unwrap_or_default();
-        skip = skip.saturating_sub(piece.len() as u64);
-        // A pattern may straddle two pieces.
-        let (first, last) = (bytes.iter().take(3), bytes.iter().skip(bytes.len().saturating_sub(3).max(3)));
-        for (at, &byte) in first.chain(last).enumerate() {
-            recent = recent >> 8 | u32::from(byte) << 24;
-            found |= at < 3 && [aligned, odd].contains(&recent.to_le_bytes());
+        let bytes = piece.get(usize::try_from(offset).unwrap_or(usize::MAX)..).unwrap_or_default();
+        offset = offset.saturating_sub(piece.len() as u64);
+        seam.fill_from(bytes);
+        found = holds_pattern(&seam) || holds_pattern(bytes);
+        if let Some(last) = bytes.last_chunk::<3>() {
+            seam.clear();
+            seam.fill_from(last);
         }
-        found = found || holds(bytes);
+        seam.drop_front(seam.len().saturating_sub(3));
         !found
     });
     found
+}
+
+fn holds_pattern(mut bytes: &[u8]) -> bool {
+    let exactly = |bytes: &[u8]| bytes.array_windows().any(|window| PATTERNS.contains(window));
+    while let Some(block) = bytes.first_chunk::<{ 64 + 3 }>() {
+        let lanes = |from: usize| u8x16::from_array(core::array::from_fn(|at| block[from + at]));
+        let begins = |from, [first, second, ..]: [u8; 4]| {
+            lanes(from).simd_eq(u8x16::splat(first)) & lanes(from + 1).simd_eq(u8x16::splat(second))
+        };
+        let either = |from| begins(from, PATTERNS[0]) | begins(from, PATTERNS[1]);
+        if (either(0) | either(16) | either(32) | either(48)).to_bitmask() != 0 && exactly(block) {
+            return true;
+        }
+        bytes = bytes.get(64..).unwrap_or_default();
+    }
+    exactly(bytes)
 }
 
 /// Adds every code object that was loaded before the trace began.

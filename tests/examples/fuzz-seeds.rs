@@ -1,0 +1,35 @@
+//! Writes starting inputs for the fuzz targets into `fuzz/corpus/`.
+
+use wavetap_analysis::demo;
+use wavetap_core::Generation;
+use wavetap_tests::random::{Size, sample};
+use wavetap_tests::{Assembly, elf};
+
+fn main() -> std::io::Result<()> {
+    let write = |target: &str, name: &str, bytes: &[u8]| {
+        let folder = format!("{}/../fuzz/corpus/{target}", env!("CARGO_MANIFEST_DIR"));
+        std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(format!("{folder}/{name}"), bytes))
+    };
+    for (generation, seed) in
+        Generation::ALL.into_iter().flat_map(|generation| (0..4).map(move |seed| (generation, seed)))
+    {
+        let trace =
+            sample(generation, Size { lines: 16, waves: 1 + seed, length: 200 / (1 + seed) }, seed as u64).trace;
+        ["trace", "capture"].iter().try_for_each(|target| write(target, &format!("{generation}-{seed}"), &trace))?;
+    }
+    let kernel = demo::kernel();
+    kernel.iter().try_for_each(|it| write("isa", &it.line.to_string(), &it.bytes))?;
+    write("isa", "text", b"s_cbranch_scc1 0xfffe // 0")?;
+    write(
+        "capture",
+        "object",
+        &elf::code_object("gfx942", "_Z1kv", &Vec::from_iter(kernel.into_iter().flat_map(|it| it.bytes))),
+    )?;
+    write(
+        "capture",
+        "listing",
+        Assembly::new("s_load_dword; s_branch 0; v_mov_b32").code_json("_Z1kv", "k.hip").as_bytes(),
+    )?;
+    write("capture", "trace-name", b"2_3_shader_engine_4_5.att")?;
+    write("capture", "object-name", b"1_gfx942_code_object_id_1.out")
+}

@@ -1,0 +1,5 @@
+//! Makes an undefined symbol a link error.
+
+fn main() {
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
+}
