@@ -66,11 +66,10 @@ fn line(generation: Generation, token: &Token, out: &mut impl Write) -> io::Resu
     let layout = format.layout(token.bits);
     let (kind, nibbles, fields): (&dyn std::fmt::Debug, _, _) = match generation {
         Generation::Gfx9 => (&gfx9_kind, 2 * gfx9_kind.size(), gfx9_fields(gfx9_kind)),
-        _ => (&layout.kind, usize::from(layout.nibbles).min(16), rdna_fields(format, layout)),
+        _ => (&layout.kind, usize::from(layout.nibbles).min(16), rdna_fields(format, layout.kind)),
     };
-    let (half, own_bits) =
-        (if token.nibble % 2 == 1 { ".5" } else { "  " }, token.bits & u64::MAX >> (64 - 4 * nibbles));
-    write!(out, "{:>10}{half} {:>12} {own_bits:>16x} {kind:?}", token.offset(), token.time)?;
+    let own_bits = token.bits & u64::MAX >> (64 - 4 * nibbles);
+    write!(out, "{:>12} {:>12} {own_bits:>16x} {kind:?}", token.offset, token.time)?;
     for (name, field) in fields.into_iter().filter(|(_, field)| field.width > 0) {
         match (name, field.get(token.bits)) {
             ("pc", words) => write!(out, " pc={:#x}", words << 2),
@@ -107,11 +106,11 @@ fn gfx9_fields(kind: gfx9::Kind) -> Fields {
     }
 }
 
-fn rdna_fields(format: &rdna::Format, layout: &rdna::Layout) -> Fields {
+fn rdna_fields(format: &rdna::Format, kind: rdna::Kind) -> Fields {
     use rdna::{Kind, command, misc, register};
     let placed =
         |it: rdna::Place, last| vec![("array", it.array), ("wgp", it.wgp), ("simd", it.simd), ("slot", it.slot), last];
-    match layout.kind {
+    match kind {
         Kind::Vector | Kind::Immediate => vec![("slot", rdna::SLOT)],
         Kind::Instruction => vec![("slot", format.slot), ("code", format.operation)],
         Kind::Immediates | Kind::Ready => vec![("slots", rdna::SLOT_SET)],
@@ -125,7 +124,7 @@ fn rdna_fields(format: &rdna::Format, layout: &rdna::Layout) -> Fields {
         Kind::Register => {
             vec![("compute", register::IS_COMPUTE), ("address", register::ADDRESS), ("data", register::DATA)]
         }
-        Kind::Timestamp => vec![("code", format.timestamp.code), ("value", layout.delta)],
+        Kind::Timestamp => vec![("code", format.timestamp.code), ("value", format.timestamp.value)],
         _ => Vec::new(),
     }
 }

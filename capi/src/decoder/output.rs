@@ -2,7 +2,7 @@
 
 use super::abi::{self, Info, RecordCallback, RecordType, Status};
 use super::packed::PackedWave;
-use super::workspace::footprint;
+use super::workspace::Budget;
 use std::collections::TryReserveError;
 use std::ffi::c_void;
 use wavetap_core::Cycles;
@@ -40,12 +40,16 @@ impl Buffers {
         }
     }
 
-    /// The memory that they hold, in bytes.
-    pub fn footprint(&self) -> usize {
-        let waves = self.waves.iter().map(PackedWave::footprint).sum::<usize>() + footprint(&self.instructions);
-        let occupancy = footprint(&self.first_starts) + footprint(&self.occupancy);
-        let batches = footprint(&self.shader_data) + footprint(&self.realtime) + footprint(&self.other_simd);
-        waves + occupancy + batches + footprint(&self.counters)
+    /// Frees arrays until the rest hold at most `budget` bytes.
+    pub fn trim(&mut self, mut budget: Budget) {
+        budget.keep(&mut self.instructions);
+        budget.keep(&mut self.first_starts);
+        budget.keep(&mut self.occupancy);
+        budget.keep(&mut self.counters);
+        budget.keep(&mut self.shader_data);
+        budget.keep(&mut self.realtime);
+        budget.keep(&mut self.other_simd);
+        self.waves.iter_mut().for_each(|wave| wave.trim(&mut budget));
     }
 }
 

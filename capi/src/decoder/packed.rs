@@ -4,6 +4,7 @@
 //! than decoding, so waves are kept packed, and each is unpacked into the same array when it ends.
 
 use super::abi;
+use super::workspace::Budget;
 use std::collections::TryReserveError;
 use wavetap_core::Cycles;
 use wavetap_core::bits::{Field, bits};
@@ -91,10 +92,11 @@ impl PackedWave {
         Ok(())
     }
 
-    /// The memory that it holds, in bytes.
-    pub fn footprint(&self) -> usize {
-        use super::workspace::footprint;
-        footprint(&self.words) + footprint(&self.exceptions) + footprint(&self.amendments) + footprint(&self.states)
+    pub fn trim(&mut self, budget: &mut Budget) {
+        budget.keep(&mut self.words);
+        budget.keep(&mut self.exceptions);
+        budget.keep(&mut self.amendments);
+        budget.keep(&mut self.states);
     }
 }
 

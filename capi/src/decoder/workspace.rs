@@ -24,13 +24,14 @@ impl Workspace {
         spare.or_else(|| Some(Self { decoder: Decoder::boxed()?, tables: Tables::default(), buffers: Buffers::new() }))
     }
 
-    /// Makes it the spare, without its arrays if they have grown large.
+    /// Makes it the spare, with as many of its arrays as the limit allows.
     pub fn keep(mut self) {
-        // The tables take less than four times their public part.
-        if self.buffers.footprint() + 4 * size_of_val::<[Site]>(self.tables.sites()) > MAX_KEPT {
-            (self.tables, self.buffers) = (Tables::default(), Buffers::new());
+        // The tables take less than four times their public part, and have an eighth of the limit.
+        if 4 * size_of_val::<[Site]>(self.tables.sites()) > MAX_KEPT / 8 {
+            self.tables = Tables::default();
         }
         self.tables.clear();
+        self.buffers.trim(Budget(MAX_KEPT - MAX_KEPT / 8));
         if let Ok(mut spare) = SPARE.try_lock() {
             *spare = Some(self);
         }
@@ -47,7 +48,15 @@ static ON_UNLOAD: extern "C" fn() = {
     free_spare
 };
 
-/// The memory that a vector holds, in bytes.
-pub(super) fn footprint<T>(items: &Vec<T>) -> usize {
-    items.capacity() * size_of::<T>()
+/// The bytes that may still be kept.
+pub(super) struct Budget(usize);
+
+impl Budget {
+    /// Frees the vector's memory if it does not fit.
+    pub fn keep<T>(&mut self, items: &mut Vec<T>) {
+        match self.0.checked_sub(items.capacity() * size_of::<T>()) {
+            Some(rest) => self.0 = rest,
+            None => *items = Vec::new(),
+        }
+    }
 }

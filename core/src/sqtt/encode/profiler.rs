@@ -91,9 +91,8 @@ impl<W: Extend<u8>> Encoder<W> {
             let words = [heading::CLOCK, ticks, ticks >> 32, ticks];
             return words.into_iter().fold(self, |encoder, word| encoder.register(clock::REGISTER, word as u32));
         }
-        let format = self.format();
-        let value = format.find(rdna::Kind::Timestamp).map_or(0, |layout| layout.delta.put(ticks));
-        self.rdna(rdna::Kind::Timestamp, format.timestamp.code.put(format.timestamp.is_realtime.into()) | value)
+        let stamp = self.format().timestamp;
+        self.rdna(rdna::Kind::Timestamp, stamp.code.put(stamp.is_realtime.into()) | stamp.value.put(ticks))
     }
 
     /// Says that tokens were dropped.

@@ -19,10 +19,9 @@ impl<W: Extend<u8>> Encoder<W> {
     }
 
     /// Writes any RDNA token that the generation has. `fields` has all of its bits but the prefix and the delta.
-    /// A timestamp's value counts as a field.
     pub fn rdna(&mut self, kind: rdna::Kind, fields: u64) -> &mut Self {
-        let format = self.format();
-        let room = format.find(kind).filter(|_| kind != rdna::Kind::Timestamp).map_or(0, |layout| layout.delta.max());
+        let (format, stamp) = (self.format(), self.format().timestamp);
+        let room = format.find(kind).map_or(0, |layout| layout.delta.max());
         let mut cycles = (self.now - self.written).0 as u64;
         self.written = self.now;
         while cycles > room {
@@ -32,8 +31,8 @@ impl<W: Extend<u8>> Encoder<W> {
                 Some(short) => self.put_rdna(rdna::Kind::Time, short, 0),
                 None => self.put_rdna(
                     rdna::Kind::Timestamp,
-                    step,
-                    format.timestamp.code.put(format.timestamp.is_delta.into()),
+                    0,
+                    stamp.code.put(stamp.is_delta.into()) | stamp.value.put(step),
                 ),
             }
             cycles = cycles.wrapping_sub(step);

@@ -47,6 +47,10 @@ fn slot(simd: u8, slot: u8) -> Option<usize> {
     (slot < SLOTS).then_some(simd.wrapping_mul(SLOTS).wrapping_add(slot).into())
 }
 
+fn place(bits: u64) -> Place {
+    Place { cu: wave::CU.byte(bits), simd: wave::SIMD.byte(bits), slot: wave::SLOT.byte(bits) }
+}
+
 fn register_pipe(bits: u64) -> Pipe {
     Pipe { engine: !register::ENGINE.byte(bits) & 1, pipe: register::PIPE.byte(bits) }
 }
@@ -61,6 +65,7 @@ pub(super) fn user_write(bits: u64) -> Option<Write> {
 }
 
 impl<S: Storage, K: EventSink> Connected<'_, S, K> {
+    #[inline(never)]
     pub(super) fn gfx9_tokens(&mut self, tokens: &[Token]) {
         for token in tokens {
             let bits = token.bits;
@@ -71,6 +76,18 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
                 && let Some(slot) = slot(instruction::SIMD.byte(bits), instruction::SLOT.byte(bits))
             {
                 self.sink.gfx9(slot, token.time, Gfx9Event::Operation(Gfx9Operation::of(instruction::TYPE.get(bits))));
+            } else if kind == Kind::Counters {
+                self.counters(token);
+            } else if kind == Kind::ShaderData && wave::SLOT.byte(bits) < SLOTS {
+                let value = wave::DATA.get(bits) as u32;
+                let data = ShaderData {
+                    time: token.time,
+                    place: place(bits),
+                    value,
+                    is_immediate: false,
+                    is_privileged: false,
+                };
+                self.sink.record(Record::ShaderData(data));
             } else if self.gfx9_rare(token).is_none() {
                 self.sink.record(token.loss(Cause::BadToken));
             }
@@ -97,18 +114,11 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     #[inline(never)]
     fn gfx9_rare(&mut self, token: &Token) -> Option<()> {
         let bits = token.bits;
-        let place = Place { cu: wave::CU.byte(bits), simd: wave::SIMD.byte(bits), slot: wave::SLOT.byte(bits) };
+        let place = place(bits);
         match Kind::of(bits) {
-            Kind::Counters => self.counters(token),
-            Kind::ShaderData => {
-                slot(place.simd, place.slot)?;
-                let value = wave::DATA.get(bits) as u32;
-                let data = ShaderData { time: token.time, place, value, is_immediate: false, is_privileged: false };
-                self.sink.record(Record::ShaderData(data));
-            }
             Kind::WaveStart => self.gfx9_start(token, place, slot(place.simd, place.slot)?),
             Kind::WaveEnd => self.gfx9_end(token, place, slot(place.simd, place.slot)?),
-            Kind::Instruction => return None,
+            Kind::Instruction | Kind::ShaderData => return None,
             Kind::Pc => {
                 let slot = slot(instruction::SIMD.byte(bits), instruction::SLOT.byte(bits))?;
                 let pc = self.locate(token, instruction::PC.get(bits) << 2);

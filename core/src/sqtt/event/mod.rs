@@ -97,7 +97,9 @@ impl<S: Storage, K: EventSink> TokenSink for Connected<'_, S, K> {
     fn tokens(&mut self, tokens: &[Token]) {
         match self.events.header.generation {
             Generation::Gfx9 => self.gfx9_tokens(tokens),
-            _ => self.rdna_tokens(tokens),
+            Generation::Gfx10 => self.rdna_tokens::<1>(tokens),
+            Generation::Gfx11 => self.rdna_tokens::<2>(tokens),
+            Generation::Gfx12 => self.rdna_tokens::<3>(tokens),
         }
     }
 
@@ -118,7 +120,7 @@ impl Event {
     fn at(token: &Token, kind: EventKind) -> Self {
         Self {
             time: token.time,
-            offset: token.offset(),
+            offset: token.offset,
             kind,
             pipe: Pipe::default(),
             per_pipe: false,
@@ -143,7 +145,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             return pc;
         }
         if let Some(whole) = self.whole.filter(|_| address != 0 && !self.loads.has_missed())
-            && (self.events.markers.expects_value || rescan::may_hold_marker(whole, token.offset()))
+            && (self.events.markers.expects_value || rescan::may_hold_marker(whole, token.offset))
             && rescan::early_loads(whole, self.loads).is_err()
         {
             self.sink.record(token.loss(Cause::StorageFull));

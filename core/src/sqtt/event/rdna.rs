@@ -38,7 +38,7 @@ pub enum RdnaEvent<'a> {
 #[derive(FromZeros)]
 pub(super) struct State {
     /// What each code means in an instruction token, and the same bits in a vector token.
-    operations: [[Operation; 256]; 2],
+    operations: [[Operation; 2]; 256],
     /// Tokens were dropped, and the event that says so is still to be reported.
     owes_loss_event: bool,
     /// gfx12's last clock reading, held back in case the next one repeats it.
@@ -47,7 +47,7 @@ pub(super) struct State {
 
 impl State {
     pub fn reset(&mut self, header: &Header) {
-        self.operations = [Operation::table(header), [Operation::VECTOR; 256]];
+        self.operations = Operation::table(header).map(|operation| [operation, Operation::VECTOR]);
         (self.owes_loss_event, self.reading) = (false, Realtime::new_zeroed());
     }
 }
@@ -73,18 +73,16 @@ fn command_pipe(bits: u64) -> Pipe {
 }
 
 impl<S: Storage, K: EventSink> Connected<'_, S, K> {
-    pub(super) fn rdna_tokens(&mut self, tokens: &[Token]) {
-        let format = Format::of(self.events.header.generation);
-        let (slot_shift, code_shift) = (format.slot.shift, format.operation.shift);
-        let code_mask = format.operation.max() as usize;
+    /// `GENERATION` is a position in [`Generation::ALL`]. As a constant, it makes every field's position one too.
+    #[inline(never)]
+    pub(super) fn rdna_tokens<const GENERATION: usize>(&mut self, tokens: &[Token]) {
+        let format = Format::of(Generation::ALL[GENERATION]);
         for token in tokens {
             let (time, bits) = (token.time, token.bits);
             // Vector and other instructions come in no predictable order, so they share a path.
-            if let Some(is_vector) = rdna::is_vector_instruction(bits) {
-                let slot =
-                    bits.wrapping_shr(select_unpredictable(is_vector, SLOT.shift, slot_shift).into()) & SLOT.max();
-                let code = bits.wrapping_shr(code_shift.into()) as usize & code_mask & 255;
-                let operation = self.events.rdna.operations[usize::from(is_vector)][code];
+            if rdna::is_vector_or_instruction(bits) {
+                let operation = self.events.rdna.operations[usize::from(format.operation.byte(bits))]
+                    [usize::from(rdna::is_vector(bits))];
                 if operation.action == Action::OtherSimd {
                     let Operation { category, cycles, .. } = operation;
                     self.sink.record(Record::OtherSimd(OtherSimd {
@@ -94,14 +92,29 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
                         cycles,
                     }));
                 } else {
+                    let slot = select_unpredictable(rdna::is_vector(bits), SLOT.get(bits), format.slot.get(bits));
                     self.sink.rdna(slot as usize, time, RdnaEvent::Operation(operation));
                 }
-            } else if format.kind(bits) == Kind::Ready {
+            } else if rdna::is_ready(bits) {
                 self.each_slot(SLOT_SET.get(bits), time, RdnaEvent::Ready);
-            } else if format.kind(bits) == Kind::Immediate {
+            } else if rdna::is_immediate(bits) {
                 self.sink.rdna(SLOT.get(bits) as usize, time, RdnaEvent::Immediate);
             } else {
-                self.rdna_rare(format, format.kind(bits), token);
+                match format.kind(bits) {
+                    Kind::Misc if !misc::ANY.is_set(bits) => {}
+                    Kind::WaveEnd => self.rdna_end(token, place(&format.end, bits)),
+                    kind @ (Kind::WaveStart | Kind::LongWaveStart) => self.rdna_start::<GENERATION>(kind, token),
+                    Kind::Timestamp => self.timestamp::<GENERATION>(token),
+                    Kind::WaveAlloc
+                    | Kind::Utilisation
+                    | Kind::SyncEvent
+                    | Kind::LaneCount
+                    | Kind::AluExecuted
+                    | Kind::MemoryExecuted => {
+                        self.report_loss_event(token);
+                    }
+                    kind => self.rdna_rare(format, kind, token),
+                }
             }
         }
     }
@@ -118,16 +131,13 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     fn rdna_rare(&mut self, format: &Format, kind: Kind, token: &Token) {
         let bits = token.bits;
         match kind {
-            Kind::WaveStart | Kind::LongWaveStart => self.rdna_start(&format.start, kind, token),
             Kind::Immediates => self.each_slot(SLOT_SET.get(bits), token.time, RdnaEvent::Immediate),
-            Kind::WaveEnd => self.rdna_end(token, place(&format.end, bits)),
             Kind::Pc => {
                 let pc = self.locate(token, format.pc.get(bits) << 2);
                 self.sink.rdna(PC_SLOT.get(bits) as usize, token.time, RdnaEvent::Pc(&pc));
             }
             Kind::ShaderData | Kind::ShortShaderData => self.shader_data(&format.data, kind, token),
-            Kind::Timestamp => self.timestamp(format, token),
-            Kind::Misc if misc::ANY.is_set(bits) => self.rdna_misc(token),
+            Kind::Misc => self.rdna_misc(token),
             Kind::Register => {
                 if register::IS_COMPUTE.is_set(bits) {
                     self.events.registers.write(write(bits));
@@ -144,14 +154,6 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
                 self.sink.record(token.loss(Cause::BadToken))
             }
             Kind::Invalid => self.sink.record(token.loss(Cause::BadToken)),
-            Kind::WaveAlloc
-            | Kind::Utilisation
-            | Kind::SyncEvent
-            | Kind::LaneCount
-            | Kind::AluExecuted
-            | Kind::MemoryExecuted => {
-                self.report_loss_event(token);
-            }
             _ => {}
         }
     }
@@ -167,7 +169,9 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         (place.cu == self.events.header.cu && place.simd == self.events.header.simd).then_some(place.slot.into())
     }
 
-    fn rdna_start(&mut self, fields: &rdna::Start, kind: Kind, token: &Token) {
+    #[inline(never)]
+    fn rdna_start<const GENERATION: usize>(&mut self, kind: Kind, token: &Token) {
+        let fields = &Format::of(Generation::ALL[GENERATION]).start;
         let (time, bits) = (token.time, token.bits);
         let place = place(&fields.place, bits);
         let pipe = Pipe { engine: fields.engine.byte(bits), pipe: fields.pipe.byte(bits) };
@@ -207,6 +211,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         }
     }
 
+    #[inline(never)]
     fn rdna_end(&mut self, token: &Token, place: Place) {
         if let Some(slot) = self.traced_slot(place) {
             self.sink.rdna(slot, token.time, RdnaEvent::End);
@@ -232,9 +237,11 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         }
     }
 
-    fn timestamp(&mut self, format: &Format, token: &Token) {
+    #[inline(never)]
+    fn timestamp<const GENERATION: usize>(&mut self, token: &Token) {
+        let format = Format::of(Generation::ALL[GENERATION]);
         let code = format.timestamp.code.byte(token.bits);
-        let new = Realtime { time: token.time, ticks: format.layout(token.bits).delta.get(token.bits) };
+        let new = Realtime { time: token.time, ticks: format.timestamp.value.get(token.bits) };
         if Some(code) == format.timestamp.is_delta_after_loss {
             self.events.rdna.owes_loss_event = true;
             self.dropped(token);

@@ -95,7 +95,7 @@ impl Registers {
         flags.set(DispatchFlags::USES_SCRATCH, bit(0).is_set(second));
         Dispatch {
             time: token.time,
-            offset: token.offset(),
+            offset: token.offset,
             pipe,
             entry,
             packet: self.packet.of(pipe).get(),

@@ -52,9 +52,9 @@ pub(super) fn may_hold_marker(trace: &dyn Trace, mut offset: u64) -> bool {
 fn holds_pattern(mut bytes: &[u8]) -> bool {
     let exactly = |bytes: &[u8]| bytes.array_windows().any(|window| PATTERNS.contains(window));
     while let Some(block) = bytes.first_chunk::<{ 64 + 3 }>() {
-        let lanes = |from: usize| u8x16::from_array(core::array::from_fn(|at| block[from + at]));
+        let lanes = |from: usize| block.get(from..).and_then(<[u8]>::first_chunk).map_or(u8x16::ZERO, |&it| it.into());
         let begins = |from, [first, second, ..]: [u8; 4]| {
-            lanes(from).simd_eq(u8x16::splat(first)) & lanes(from + 1).simd_eq(u8x16::splat(second))
+            lanes(from).simd_eq(u8x16::splat(first)) & lanes(from | 1).simd_eq(u8x16::splat(second))
         };
         let either = |from| begins(from, PATTERNS[0]) | begins(from, PATTERNS[1]);
         if (either(0) | either(16) | either(32) | either(48)).to_bitmask() != 0 && exactly(block) {

@@ -136,18 +136,39 @@ impl Cursor {
                 return instructions.len();
             }
         }
-        let steps: &[Step] = &context.sites.steps;
-        let (mut site, mut latest_end) = (self.site, self.latest_end - TICK);
-        let undecided = instructions.iter_mut().position(|instruction| {
-            let Some(step) = steps.get(site.index()).filter(|step| step.accepts(instruction.category)) else {
-                return true;
-            };
-            instruction.site = core::mem::replace(&mut site, step.after(instruction.category));
-            latest_end = latest_end.max(instruction.end());
-            false
-        });
-        (self.site, self.latest_end) = (site, latest_end + TICK);
-        undecided.unwrap_or(instructions.len())
+        let mut placed = 0usize;
+        while let Some(rest @ [_, ..]) = instructions.get_mut(placed..) {
+            context.sites.read(self.site, context.code);
+            let steps = context.sites.steps.get(self.site.index()..).unwrap_or_default();
+            match self.run_neighbours(steps, rest) {
+                0 => break,
+                count => placed = placed.wrapping_add(count),
+            }
+        }
+        placed
+    }
+
+    /// Places instructions for as long as each step leads to the one after it in `steps`, and returns how many.
+    ///
+    /// Sites are numbered in the order in which they first ran, so that is nearly always. Walking neighbours spares
+    /// the processor from waiting for each link.
+    #[inline(always)]
+    fn run_neighbours(&mut self, steps: &[Step], instructions: &mut [Instruction]) -> usize {
+        let (first, mut latest_end) = (self.site.0, self.latest_end - TICK);
+        let (mut site, mut elsewhere) = (first, None);
+        for (step, instruction) in steps.iter().zip(instructions) {
+            if !step.accepts(instruction.category) {
+                break;
+            }
+            (instruction.site, latest_end) = (SiteId(site), latest_end.max(instruction.end()));
+            site = site.wrapping_add(1);
+            if step.links[0].0 != site || instruction.category == Category::Jump {
+                elsewhere = Some(step.after(instruction.category));
+                break;
+            }
+        }
+        (self.site, self.latest_end) = (elsewhere.unwrap_or(SiteId(site)), latest_end + TICK);
+        site.wrapping_sub(first) as usize
     }
 
     /// Places the first instruction of the scene. `pc` is its address, if the trace gives that.

@@ -67,20 +67,22 @@ impl Step {
 
     /// Makes it an ordinary instruction of this class.
     pub fn classify(&mut self, class: Class) {
-        let accepted: &[Category] = match class {
-            Class::Smem => &[Category::Smem],
-            Class::Salu => &[Category::Salu],
-            Class::Vmem => &[Category::Vmem, Category::Flat],
-            Class::Flat => &[Category::Flat],
-            Class::Lds => &[Category::Lds],
-            Class::Valu => &[Category::Valu],
-            Class::Bvh => &[Category::Bvh],
-            Class::Branch => &[Category::Jump, Category::Next],
-            Class::Immediate => &[Category::Immediate, Category::Message],
-            _ => &[],
-        };
+        const fn set(category: Category) -> u16 {
+            1u16.wrapping_shl(category as u32)
+        }
         self.class = class;
-        self.accepts = accepted.iter().fold(0, |set, &category| set | 1u16.wrapping_shl(category as u32));
+        self.accepts = match class {
+            Class::Smem => set(Category::Smem),
+            Class::Salu => set(Category::Salu),
+            Class::Vmem => set(Category::Vmem) | set(Category::Flat),
+            Class::Flat => set(Category::Flat),
+            Class::Lds => set(Category::Lds),
+            Class::Valu => set(Category::Valu),
+            Class::Bvh => set(Category::Bvh),
+            Class::Branch => set(Category::Jump) | set(Category::Next),
+            Class::Immediate => set(Category::Immediate) | set(Category::Message),
+            _ => 0,
+        };
     }
 }
 
@@ -142,17 +144,26 @@ impl<S: Storage> Sites<S> {
         self.add(pc).unwrap_or(SiteId::NONE)
     }
 
-    /// The step of a site, with its instruction read.
+    /// The step of a site, if there is code there.
     #[inline]
     pub(super) fn step(&mut self, id: SiteId, code: &mut impl Code) -> Option<Step> {
-        if self.steps.get(id.index())?.knowledge == Knowledge::Unread {
-            let step = self.read(id, code).unwrap_or(Step { knowledge: Knowledge::Missing, ..Step::UNREAD });
-            *self.steps.get_mut(id.index())? = step;
-        }
+        self.read(id, code);
         self.steps.get(id.index()).copied().filter(|step| step.knowledge != Knowledge::Missing)
     }
 
-    fn read(&mut self, id: SiteId, code: &mut impl Code) -> Option<Step> {
+    /// Reads a site's instruction, unless that has been done.
+    #[inline(always)]
+    pub(super) fn read(&mut self, id: SiteId, code: &mut impl Code) {
+        if self.steps.get(id.index()).is_some_and(|step| step.knowledge == Knowledge::Unread) {
+            let step = self.classify(id, code).unwrap_or(Step { knowledge: Knowledge::Missing, ..Step::UNREAD });
+            if let Some(unread) = self.steps.get_mut(id.index()) {
+                *unread = step;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn classify(&mut self, id: SiteId, code: &mut impl Code) -> Option<Step> {
         let mut pc = self.pc(id);
         for silent in 0..MAX_SILENT {
             let shape = code.shape(self.generation, pc)?;
@@ -183,19 +194,23 @@ impl<S: Storage> Sites<S> {
             self.sites.truncate(id.index());
             return Err(Full);
         }
-        let is_crowded = self.sites.len() > self.buckets.len() && self.sites.len().is_power_of_two();
-        let first = if is_crowded { self.grow() } else { id.0 };
-        (first..=id.0).for_each(|id| _ = self.link(SiteId(id)));
+        let is_crowded = self.sites.len() >= self.buckets.len() && self.sites.len().is_power_of_two();
+        if is_crowded {
+            self.grow();
+        } else {
+            self.link(id);
+        }
         Ok(id)
     }
 
-    /// Makes more buckets, all empty. Returns the first site to link.
-    fn grow(&mut self) -> u32 {
-        let wanted = self.sites.len().saturating_mul(2).max(1024);
+    /// Makes more buckets, and links every site anew.
+    #[cold]
+    fn grow(&mut self) {
+        let wanted = self.sites.len().saturating_mul(4).max(256);
         self.buckets.truncate(0);
         while self.buckets.len() < wanted && self.buckets.try_push(SiteId::NONE).is_ok() {}
         self.buckets.truncate(self.buckets.len().checked_ilog2().map_or(0, |log| 1usize.wrapping_shl(log)));
-        0
+        (0..self.sites.len() as u32).for_each(|id| _ = self.link(SiteId(id)));
     }
 
     fn link(&mut self, id: SiteId) -> Option<()> {

@@ -4,7 +4,7 @@
 //! vector compares give one bit for each word, and arithmetic on those bits gives the boundaries.
 
 use super::gfx9::{Kind, misc};
-use wide::{i8x16, i16x16};
+use wide::{i8x16, i16x8, i16x16};
 
 pub(super) const WORDS: usize = 64;
 
@@ -20,18 +20,18 @@ pub(super) struct Block {
     /// The number of words up to the end of the last token.
     pub length: usize,
     /// For each word, the ticks from the start of the block to the token that it belongs to.
-    pub ticks: [u16; WORDS],
+    pub ticks: [i16; WORDS],
 }
 
 impl Block {
     #[inline(always)]
     pub fn read(bytes: &Bytes) -> Self {
-        let mut deltas = [0u16; WORDS];
+        let mut deltas = [0; WORDS];
         let (mut longer_than, mut time_only, mut resets) = ([0u64; 3], 0, 0);
         for (group, (chunk, deltas)) in bytes.as_chunks::<32>().0.iter().zip(deltas.as_chunks_mut::<16>().0).enumerate()
         {
-            let words =
-                i16x16::from_array(core::array::from_fn(|at| i16::from_le_bytes([chunk[2 * at], chunk[2 * at + 1]])));
+            let pairs: [[u8; 2]; 16] = zerocopy::transmute!(*chunk);
+            let words = i16x16::from_array(pairs.map(i16::from_le_bytes));
             let kinds = i8x16::from_i16x16_saturate(words & i16x16::splat(15));
             let types = i8x16::from_i16x16_saturate(words >> misc::TYPE.shift) & i8x16::splat(misc::TYPE.max() as i8);
             let is = |kind: Kind| kinds.simd_eq(i8x16::splat(kind as i8));
@@ -48,8 +48,7 @@ impl Block {
 
             let wide_delta =
                 (words & i16x16::splat(15)).simd_eq(i16x16::ZERO) & i16x16::splat(Kind::Misc.delta().max() as i16);
-            *deltas =
-                ((words >> Kind::Misc.delta().shift) & (wide_delta | i16x16::ONE)).to_array().map(i16::cast_unsigned);
+            *deltas = ((words >> Kind::Misc.delta().shift) & (wide_delta | i16x16::ONE)).to_array();
         }
 
         // A word starts a token unless one before it does and covers it. Each round settles at least one more word,
@@ -64,31 +63,26 @@ impl Block {
         Self {
             wanted: starts & !time_only,
             resets: starts & resets,
-            length: WORDS + usize::from(overhang > 0) + usize::from(overhang > 1) + usize::from(overhang > 3),
+            length: WORDS | usize::from([0u8, 1, 2, 2, 3, 3, 3, 3][overhang as usize % 8]),
             ticks: running_sums(deltas, starts),
         }
     }
 }
 
-/// The running sums of the chosen values, four at a time. No sum overflows, since a value has at most eight bits.
+/// The running sums of the chosen values, eight at a time. No sum overflows, since a value has at most eight bits.
 #[inline(always)]
-fn running_sums(values: [u16; WORDS], mut chosen: u64) -> [u16; WORDS] {
-    const LANES: [u64; 16] = {
-        let (mut lanes, mut set) = ([0; 16], 0u64);
-        while set < 16 {
-            lanes[set as usize] = (set & 1 | (set & 2) << 15 | (set & 4) << 30 | (set & 8) << 45) * 0xffff;
-            set += 1;
-        }
-        lanes
-    };
-    const EACH: u64 = 0x0001_0001_0001_0001;
-    let mut fours: [[u16; 4]; WORDS / 4] = zerocopy::transmute!(values);
-    let mut total = 0u64;
-    for four in &mut fours {
-        let lanes = four.iter().rev().fold(0, |lanes, &value| lanes << 16 | u64::from(value));
-        let sums = (lanes & LANES[chosen as usize % 16]).wrapping_add(total).wrapping_mul(EACH);
-        *four = [sums as u16, (sums >> 16) as u16, (sums >> 32) as u16, (sums >> 48) as u16];
-        (total, chosen) = (sums >> 48, chosen >> 4);
+fn running_sums(mut values: [i16; WORDS], mut chosen: u64) -> [i16; WORDS] {
+    let (lane_bits, mut total) = (i16x8::from_array([1, 2, 4, 8, 16, 32, 64, 128]), i16x8::ZERO);
+    for eight in values.as_chunks_mut().0 {
+        let mut sums = i16x8::from_array(*eight) & (i16x8::splat(chosen as i16) & lane_bits).simd_eq(lane_bits);
+        let [a, b, c, d, e, f, g, _] = sums.to_array();
+        sums += i16x8::from_array([0, a, b, c, d, e, f, g]);
+        let [a, b, c, d, e, f, ..] = sums.to_array();
+        sums += i16x8::from_array([0, 0, a, b, c, d, e, f]);
+        let [a, b, c, d, ..] = sums.to_array();
+        sums += i16x8::from_array([0, 0, 0, 0, a, b, c, d]);
+        *eight = (sums + total).to_array();
+        (total, chosen) = (total + i16x8::splat(sums.to_array()[7]), chosen >> 8);
     }
-    zerocopy::transmute!(fours)
+    values
 }

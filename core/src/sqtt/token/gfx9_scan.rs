@@ -69,8 +69,8 @@ impl Scanner {
         let mut count = 0;
         while wanted != 0 {
             let word = wanted.trailing_zeros() as usize;
-            let nibble = (offset << 1).wrapping_add(4 * word as u64);
-            tokens[count % WORDS] = Token { time: time_at(word), bits: word_at(bytes, 2 * word), nibble };
+            let offset = offset.wrapping_add(2 * word as u64);
+            tokens[count % WORDS] = Token { time: time_at(word), bits: word_at(bytes, 2 * word), offset };
             (wanted, count) = (wanted & wanted.wrapping_sub(1), count.wrapping_add(1));
         }
         self.now = time_at(last);
@@ -82,7 +82,7 @@ impl Scanner {
     fn step(&mut self, piece: Piece, at: usize, batch: &mut Batch, sink: &mut impl TokenSink) -> usize {
         let bits = word_at(piece.bytes, at);
         let next = at.wrapping_add(Kind::of(bits).size());
-        let mut token = Token { time: self.now, bits, nibble: piece.offset.wrapping_add(at as u64) << 1 };
+        let mut token = Token { time: self.now, bits, offset: piece.offset.wrapping_add(at as u64) };
         if bits as u16 == 0 {
             return next.max(at.wrapping_add(padding(piece.bytes.get(at..).unwrap_or_default())));
         }

@@ -20,18 +20,13 @@ pub struct Token {
     pub time: Cycles,
     /// Its first 64 bits. Bits past its length are arbitrary.
     pub bits: u64,
-    /// Its position in the trace, in units of four bits.
-    pub nibble: u64,
+    /// The position of its first byte in the trace.
+    pub offset: u64,
 }
 
 impl Token {
-    /// The position of its first byte.
-    pub const fn offset(&self) -> u64 {
-        self.nibble / 2
-    }
-
     pub(crate) fn loss(&self, cause: Cause) -> Record {
-        Record::Loss(Loss { cause, time: self.time, offset: Some(self.offset()) })
+        Record::Loss(Loss { cause, time: self.time, offset: Some(self.offset) })
     }
 }
 
@@ -140,6 +135,7 @@ impl Tokenizer {
 
 impl Scanner {
     /// Scans the tokens that start before the last `margin` bytes, and returns how many bytes are done with.
+    #[inline(never)]
     fn scan(
         &mut self,
         bytes: &[u8],

@@ -60,13 +60,14 @@ impl Kind {
 
 /// What a token's first byte says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(8))]
 pub struct Layout {
     pub kind: Kind,
     /// The bits that identify it.
     pub prefix: u8,
     /// Its length.
     pub nibbles: u8,
-    /// The cycles since the previous token.
+    /// The cycles since the previous token. A timestamp has [`Timestamp::value`] instead.
     pub delta: Field,
 }
 
@@ -124,6 +125,7 @@ pub struct Data {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Timestamp {
+    pub value: Field,
     /// Says what the value is, by one of the next three codes.
     pub code: Field,
     pub is_delta: u8,
@@ -131,10 +133,26 @@ pub struct Timestamp {
     pub is_delta_after_loss: Option<u8>,
 }
 
-/// Whether a token is a [`Kind::Vector`], if it is that or a [`Kind::Instruction`].
+/// The four commonest kinds have the same prefixes in every generation, so these need no table.
 #[inline(always)]
-pub const fn is_vector_instruction(bits: u64) -> Option<bool> {
-    if bits & 0b110 == 0b010 { Some(bits & 1 != 0) } else { None }
+pub const fn is_vector_or_instruction(bits: u64) -> bool {
+    bits & 0b110 == 0b010
+}
+
+/// Tells those two apart.
+#[inline(always)]
+pub const fn is_vector(bits: u64) -> bool {
+    bits & 1 != 0
+}
+
+#[inline(always)]
+pub const fn is_immediate(bits: u64) -> bool {
+    bits & 0b1111 == 0b1101
+}
+
+#[inline(always)]
+pub const fn is_ready(bits: u64) -> bool {
+    bits & 0b11111 == 0b10100
 }
 
 /// The slot in [`Kind::Vector`] and [`Kind::Immediate`].
@@ -251,7 +269,7 @@ static GFX10: Format = Format {
             (Kind::ShortShaderData, 0b10110, 5, 28, bits(5, 7)),
             (Kind::WaveStart, 0b01100, 5, 32, bits(5, 6)),
             (Kind::LongWaveStart, 0b11100, 5, 48, bits(5, 6)),
-            (Kind::Timestamp, 0b0000001, 7, 64, bits(16, 63)),
+            (Kind::Timestamp, 0b0000001, 7, 64, Field::ABSENT),
             (Kind::Header, 0b0010001, 7, 64, Field::ABSENT),
             (Kind::Pc, 0b0100001, 7, 64, bits(8, 10)),
             (Kind::Utilisation, 0b0110001, 7, 64, bits(7, 8)),
@@ -279,16 +297,28 @@ static GFX10: Format = Format {
         privilege: [Field::ABSENT; 2],
         is_other: Field::ABSENT,
     },
-    timestamp: Timestamp { code: bits(14, 15), is_delta: 1, is_realtime: 2, is_delta_after_loss: None },
+    timestamp: Timestamp {
+        value: bits(16, 63),
+        code: bits(14, 15),
+        is_delta: 1,
+        is_realtime: 2,
+        is_delta_after_loss: None,
+    },
 };
 
 static GFX11: Format = Format {
     layouts: with(
         GFX10.layouts,
-        &[(Kind::Timestamp, 0b0000001, 7, 48, bits(12, 47)), (Kind::Utilisation, 0b0110001, 7, 48, bits(7, 8))],
+        &[(Kind::Timestamp, 0b0000001, 7, 48, Field::ABSENT), (Kind::Utilisation, 0b0110001, 7, 48, bits(7, 8))],
     ),
     data: Data { is_other: bit(14), ..GFX10.data },
-    timestamp: Timestamp { code: bits(8, 9), is_delta: 0, is_realtime: 2, is_delta_after_loss: Some(1) },
+    timestamp: Timestamp {
+        value: bits(12, 47),
+        code: bits(8, 9),
+        is_delta: 0,
+        is_realtime: 2,
+        is_delta_after_loss: Some(1),
+    },
     ..GFX10
 };
 
@@ -300,7 +330,7 @@ static GFX12: Format = Format {
             (Kind::WaveAlloc, 0b00101, 5, 24, bits(5, 7)),
             (Kind::LongWaveStart, 0b11100, 5, 40, bits(5, 6)),
             (Kind::LaneCount, 0b010110, 6, 48, bits(6, 8)),
-            (Kind::Timestamp, 0b0000001, 7, 64, bits(12, 63)),
+            (Kind::Timestamp, 0b0000001, 7, 64, Field::ABSENT),
             (Kind::ShaderData, 0b0000110, 7, 56, bits(7, 9)),
             (Kind::Pc, 0b0100001, 7, 72, bits(8, 10)),
             (Kind::ShortShaderData, 0b1000110, 7, 32, bits(7, 9)),
@@ -326,5 +356,11 @@ static GFX12: Format = Format {
         privilege: [bits(54, 55), bits(30, 31)],
         is_other: Field::ABSENT,
     },
-    timestamp: Timestamp { code: bits(7, 8), is_delta: 0, is_realtime: 1, is_delta_after_loss: Some(2) },
+    timestamp: Timestamp {
+        value: bits(12, 63),
+        code: bits(7, 8),
+        is_delta: 0,
+        is_realtime: 1,
+        is_delta_after_loss: Some(2),
+    },
 };

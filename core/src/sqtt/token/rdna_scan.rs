@@ -27,6 +27,14 @@ type Bytes = [u8; STRETCH + 16];
 /// The [`Step`] at each byte of a stretch.
 type Marks = [u8; STRETCH];
 
+/// A quarter of a stretch.
+#[derive(Clone, Copy)]
+struct Group<'a> {
+    bytes: &'a [u8; 64 + 16],
+    marks: &'a [u8; 64],
+    offset: u64,
+}
+
 /// The 64 bits from a nibble on.
 #[inline(always)]
 fn bits_at(bytes: &[u8], nibble: usize) -> u64 {
@@ -56,16 +64,16 @@ impl Scanner {
                     &padded
                 }
             };
-            let (origin, mut marks) = (piece.offset.wrapping_add(first as u64) << 1, [0; STRETCH]);
-            at = (first << 1).wrapping_add(self.find(bytes, length.min(STRETCH), at & 1, &mut marks));
+            let (offset, mut marks) = (piece.offset.wrapping_add(first as u64), [0; STRETCH]);
+            at = (first << 1).wrapping_add(self.find(bytes, length, at & 1, &mut marks));
             let cut = if at > piece.bytes.len() << 1 { unmark_last(&mut marks) } else { None };
             if batch.spare().len() < STRETCH + 64 {
                 flush_settled(batch, sink);
             }
-            self.time(bytes, &marks, origin, piece.every_token, batch, sink);
-            if let Some(nibble) = cut {
+            self.time(bytes, &marks, offset, piece.every_token, batch, sink);
+            if let Some(byte) = cut {
                 super::flush(batch, sink);
-                let token = Token { time: self.now, bits: 0, nibble: origin.wrapping_add(nibble as u64) };
+                let token = Token { time: self.now, bits: 0, offset: offset.wrapping_add(byte as u64) };
                 sink.record(token.loss(Cause::CutToken));
             }
         }
@@ -92,30 +100,31 @@ impl Scanner {
 
     /// Marks the tokens that start in the first `length` bytes, from nibble `end`. Returns where the last one ends.
     #[inline(never)]
-    fn find(&mut self, bytes: &Bytes, length: usize, mut end: usize, marks: &mut Marks) -> usize {
-        let (format, steps) = (Format::of(self.generation), Steps::of(self.generation));
-        while let Some(rest @ [_, ..]) = marks.get_mut(end >> 1..length) {
-            let mut step = Step::skipping(end & 1);
-            let uncertain = rest.iter_mut().zip(bytes.iter().skip(end >> 1)).position(|(mark, &byte)| {
-                let next = steps.next(step, byte);
-                if next != Step::UNCERTAIN {
-                    (step, *mark) = (next, next.0);
-                }
-                next == Step::UNCERTAIN
-            });
-            let Some(uncertain) = uncertain else { return (length << 1).wrapping_add(step.remaining()) };
-            let at = (end >> 1).wrapping_add(uncertain) % STRETCH;
+    fn find(&mut self, bytes: &Bytes, length: usize, end: usize, marks: &mut Marks) -> usize {
+        let (format, steps, length) = (Format::of(self.generation), Steps::of(self.generation), length.min(STRETCH));
+        let (mut at, mut step) = (end >> 1, Step::skipping(end & 1));
+        while at < length {
+            let next = steps.next(step, bytes[at]);
+            if next != Step::UNCERTAIN {
+                (marks[at], step, at) = (next.0, next, at + 1);
+                continue;
+            }
             let is_odd = step.remaining() != 0 || bytes[at] & 15 == 0;
             let layout = format.layout(word_at(bytes, at) >> (u8::from(is_odd) * 4));
+            let end = (at << 1 | usize::from(is_odd)) + usize::from(layout.nibbles);
             marks[at] = Step::starting(is_odd).0;
-            end = (at << 1 | usize::from(is_odd)).wrapping_add(layout.nibbles.into());
-            self.is_extensible = self.generation == Generation::Gfx12 && layout.kind == Kind::LongWaveStart;
             // An invalid token can share its byte with the next, and a byte has only one mark.
-            if self.is_extensible || layout.kind == Kind::Invalid {
-                break;
+            if matches!(layout.kind, Kind::LongWaveStart | Kind::Invalid) {
+                self.is_extensible = self.generation == Generation::Gfx12 && layout.kind == Kind::LongWaveStart;
+                return end;
+            }
+            (at, step) = (end >> 1, Step::skipping(end & 1));
+            // An idle GPU writes a few long tokens, then padding, over and over.
+            while at < length.saturating_sub(7) && word_at(bytes, at) == 0 {
+                (at, step) = (at + 8, Step::skipping(0));
             }
         }
-        end
+        (at << 1).wrapping_add(step.remaining())
     }
 
     /// Gives each marked token its time, and adds it to the batch, which has room for them all.
@@ -124,79 +133,78 @@ impl Scanner {
         &mut self,
         bytes: &Bytes,
         marks: &Marks,
-        origin: u64,
+        offset: u64,
         all: bool,
         batch: &mut Batch,
         sink: &mut impl TokenSink,
     ) {
-        for (first, marks) in (0..STRETCH).step_by(64).zip(marks.as_chunks().0) {
+        for (first, marks) in [0, 64, 128, 192].into_iter().zip(marks.as_chunks().0) {
             let Some(bytes) = bytes.get(first..).and_then(<[u8]>::first_chunk) else { break };
-            let (origin, mut starts) = (origin.wrapping_add(2 * first as u64), Step::starts(marks));
+            let group = Group { bytes, marks, offset: offset.wrapping_add(first as u64) };
+            let mut starts = Step::starts(marks);
             while starts != 0 {
-                starts = self.time_plain(bytes, marks, starts, origin, all, batch);
-                if let Some(&mark) = marks.get(starts.trailing_zeros() as usize) {
-                    let nibble = (starts.trailing_zeros() as usize) << 1 | usize::from(Step(mark).is_odd());
-                    self.time_special(bits_at(bytes, nibble), origin.wrapping_add(nibble as u64), batch, sink);
-                    starts &= starts.wrapping_sub(1);
+                let is_in_order = match all {
+                    true => self.time_group::<true>(&group, &mut starts, batch),
+                    false => self.time_group::<false>(&group, &mut starts, batch),
+                };
+                if !is_in_order
+                    && let Some(&late) = batch.last()
+                    && !move_back(batch)
+                {
+                    super::flush(batch, sink);
+                    sink.record(late.loss(Cause::WindowOverflow));
                 }
             }
         }
     }
 
-    /// Takes the tokens at `starts` up to the first that the timing table cannot handle, and returns those left.
+    /// Takes tokens from `starts` until they run out, or one is earlier than the clock. Returns false in that case.
     #[inline(never)]
-    fn time_plain(
-        &mut self,
-        bytes: &[u8; 80],
-        marks: &[u8; 64],
-        mut starts: u64,
-        origin: u64,
-        all: bool,
-        batch: &mut Batch,
-    ) -> u64 {
-        let Some(tokens) = batch.spare().first_chunk_mut::<64>() else { return starts };
-        let (steps, mut now, mut count) = (Steps::of(self.generation), self.now, 0);
-        while starts != 0 {
-            let at = starts.trailing_zeros() as usize;
-            let is_odd = Step(marks[at]).is_odd();
-            let bits = word_at(bytes, at) >> (u8::from(is_odd) * 4);
+    fn time_group<const ALL: bool>(&mut self, group: &Group, starts: &mut u64, batch: &mut Batch) -> bool {
+        let (Group { bytes, marks, offset }, mut left) = (*group, core::mem::take(starts));
+        let Some(tokens) = batch.spare().first_chunk_mut::<64>() else { return true };
+        let (steps, mut now, mut count, mut is_in_order) = (Steps::of(self.generation), self.now, 0, true);
+        while left != 0 {
+            let at = left.trailing_zeros() as usize;
+            left &= left.wrapping_sub(1);
+            let mut bits = word_at(bytes, at) >> Step(marks[at]).shift();
             let timing = steps.timing(bits);
-            let (delta, late) = (timing.delta(bits), i64::from(timing.late));
+            let (mut delta, mut late) = (timing.delta(bits), i64::from(timing.late));
             if delta < late {
-                break;
+                if timing.is_long() {
+                    bits = bits_at(bytes, at << 1 | usize::from(Step(marks[at]).is_odd()));
+                    (delta, late) = (long_delta(Format::of(self.generation), bits), 0);
+                } else {
+                    (*starts, left, is_in_order) = (left, 0, false);
+                }
             }
             now += delta;
-            let nibble = origin.wrapping_add(2 * at as u64 + u64::from(is_odd));
-            tokens[count % 64] = Token { time: now - late, bits, nibble };
-            count = count.wrapping_add((timing.is_wanted | all).into());
-            starts &= starts.wrapping_sub(1);
+            tokens[count % 64] = Token { time: now - late, bits, offset: offset.wrapping_add(at as u64) };
+            count = count.wrapping_add((ALL || timing.is_wanted).into());
         }
         self.now = now;
         batch.grow(count);
-        starts
-    }
-
-    /// Takes a token that is long, that may not be a delta, or that may be out of order.
-    fn time_special(&mut self, bits: u64, nibble: u64, batch: &mut Batch, sink: &mut impl TokenSink) {
-        let format = Format::of(self.generation);
-        let (layout, code) = (format.layout(bits), format.timestamp.code.byte(bits));
-        let is_delta = code == format.timestamp.is_delta || Some(code) == format.timestamp.is_delta_after_loss;
-        if layout.kind != Kind::Timestamp || is_delta {
-            self.now += layout.delta.get(bits) as i64;
-        }
-        let token = Token { time: self.now - layout.kind.lateness(self.generation), bits, nibble };
-        batch.push(token);
-        if layout.kind == Kind::Ready && !move_back(batch) {
-            super::flush(batch, sink);
-            sink.record(token.loss(Cause::WindowOverflow));
-        }
+        is_in_order
     }
 }
 
-/// Removes the last token's mark, and returns the nibble at which that token starts.
+/// The delta of a token that the timing table cannot describe.
+#[inline(always)]
+fn long_delta(format: &Format, bits: u64) -> i64 {
+    let (layout, stamp) = (format.layout(bits), &format.timestamp);
+    let is_delta = |code| code == stamp.is_delta || Some(code) == stamp.is_delta_after_loss;
+    match layout.kind {
+        Kind::Timestamp if is_delta(stamp.code.byte(bits)) => stamp.value.get(bits) as i64,
+        Kind::Timestamp => 0,
+        _ => layout.delta.get(bits) as i64,
+    }
+}
+
+/// Removes the last token's mark, and returns its position.
 fn unmark_last(marks: &mut Marks) -> Option<usize> {
     let (at, mark) = marks.iter_mut().enumerate().rfind(|(_, mark)| **mark >= Step::starting(false).0)?;
-    Some(at << 1 | usize::from(Step(core::mem::take(mark)).is_odd()))
+    *mark = 0;
+    Some(at)
 }
 
 /// Moves the last token before those of a later cycle. Returns false if there are more of them than the window holds.

@@ -42,6 +42,11 @@ impl Step {
         self.0 & Self::ODD != 0
     }
 
+    /// The position of the token's first bit in its byte.
+    pub const fn shift(self) -> u8 {
+        (self.0 & Self::ODD) >> 4
+    }
+
     const fn after(format: &Format, remaining: usize, byte: u8) -> Self {
         let is_odd = match (remaining, byte & 15, byte >> 4) {
             (2.., ..) => return Self::skipping(remaining - 2),
@@ -78,9 +83,15 @@ pub(super) struct Timing {
 }
 
 impl Timing {
+    /// Whether the token is longer than 60 bits, or is a timestamp.
+    #[inline(always)]
+    pub fn is_long(&self) -> bool {
+        self.mask == 0
+    }
+
     #[inline(always)]
     pub fn delta(&self, bits: u64) -> i64 {
-        i64::from((bits.wrapping_shr(self.shift.into()) as u16 & self.mask).wrapping_add(self.bias.into()))
+        (bits.wrapping_shr(self.shift.into()) as i64 & i64::from(self.mask)).wrapping_add(self.bias.into())
     }
 
     const fn of(generation: Generation, byte: u8) -> Self {
