@@ -43,8 +43,14 @@ pub(super) struct State {
 
 const PARTIAL_FLUSH: u32 = 7;
 
-fn slot(simd: u8, slot: u8) -> Option<usize> {
-    (slot < SLOTS).then_some(simd.wrapping_mul(SLOTS).wrapping_add(slot).into())
+#[inline(always)]
+fn slot(simd: usize, slot: usize) -> Option<usize> {
+    (slot < SLOTS.into()).then_some(simd.wrapping_mul(SLOTS.into()).wrapping_add(slot))
+}
+
+#[inline(always)]
+fn instruction_slot(bits: u64) -> Option<usize> {
+    slot(instruction::SIMD.get(bits) as usize, instruction::SLOT.get(bits) as usize)
 }
 
 fn place(bits: u64) -> Place {
@@ -69,28 +75,31 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     pub(super) fn gfx9_tokens(&mut self, tokens: &[Token]) {
         for token in tokens {
             let bits = token.bits;
-            let kind = Kind::of(bits);
-            if kind == Kind::Issue {
+            // Two plain branches: a third would become a jump table, whose wrong guesses cost more.
+            if Kind::of(bits) == Kind::Issue {
                 self.issue(token);
-            } else if kind == Kind::Instruction
-                && let Some(slot) = slot(instruction::SIMD.byte(bits), instruction::SLOT.byte(bits))
+            } else if Kind::of(bits) == Kind::Instruction
+                && let Some(slot) = instruction_slot(bits)
             {
                 self.sink.gfx9(slot, token.time, Gfx9Event::Operation(Gfx9Operation::of(instruction::TYPE.get(bits))));
-            } else if kind == Kind::Counters {
-                self.counters(token);
-            } else if kind == Kind::ShaderData && wave::SLOT.byte(bits) < SLOTS {
-                let value = wave::DATA.get(bits) as u32;
-                let data = ShaderData {
-                    time: token.time,
-                    place: place(bits),
-                    value,
-                    is_immediate: false,
-                    is_privileged: false,
-                };
-                self.sink.record(Record::ShaderData(data));
-            } else if self.gfx9_rare(token).is_none() {
-                self.sink.record(token.loss(Cause::BadToken));
+            } else {
+                self.gfx9_other(token);
             }
+        }
+    }
+
+    #[inline(never)]
+    fn gfx9_other(&mut self, token: &Token) {
+        let (bits, kind) = (token.bits, Kind::of(token.bits));
+        if kind == Kind::Counters {
+            self.counters(token);
+        } else if kind == Kind::ShaderData && wave::SLOT.byte(bits) < SLOTS {
+            let value = wave::DATA.get(bits) as u32;
+            let data =
+                ShaderData { time: token.time, place: place(bits), value, is_immediate: false, is_privileged: false };
+            self.sink.record(Record::ShaderData(data));
+        } else if self.gfx9_rare(token).is_none() {
+            self.sink.record(token.loss(Cause::BadToken));
         }
     }
 
@@ -99,14 +108,18 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         let first = usize::from(issue::SIMD.byte(token.bits).wrapping_mul(SLOTS));
         let mut statuses = issue::SLOTS.get(token.bits);
         while statuses != 0 {
-            let shift = statuses.trailing_zeros() & !1;
-            let slot = first.wrapping_add(shift as usize / 2);
-            match statuses.wrapping_shr(shift) & 3 {
-                issue::IMMEDIATE => self.sink.gfx9(slot, token.time, Gfx9Event::Immediate),
-                issue::STALL => self.sink.gfx9(slot, token.time, Gfx9Event::Stall),
-                _ => self.sink.gfx9(slot, token.time, Gfx9Event::Issue),
+            let lowest = statuses.trailing_zeros();
+            let slot = first.wrapping_add(lowest as usize / 2);
+            // Only an instruction's status has its upper bit alone.
+            if lowest % 2 == 1 {
+                self.sink.gfx9(slot, token.time, Gfx9Event::Issue);
+            } else if statuses.wrapping_shr(lowest) & 3 == issue::STALL {
+                self.sink.gfx9(slot, token.time, Gfx9Event::Stall);
+            } else {
+                self.sink.gfx9(slot, token.time, Gfx9Event::Immediate);
+                statuses &= statuses.wrapping_sub(1);
             }
-            statuses &= !3u64.wrapping_shl(shift);
+            statuses &= statuses.wrapping_sub(1);
         }
     }
 
@@ -116,11 +129,11 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         let bits = token.bits;
         let place = place(bits);
         match Kind::of(bits) {
-            Kind::WaveStart => self.gfx9_start(token, place, slot(place.simd, place.slot)?),
-            Kind::WaveEnd => self.gfx9_end(token, place, slot(place.simd, place.slot)?),
+            Kind::WaveStart => self.gfx9_start(token, place, slot(place.simd.into(), place.slot.into())?),
+            Kind::WaveEnd => self.gfx9_end(token, place, slot(place.simd.into(), place.slot.into())?),
             Kind::Instruction | Kind::ShaderData => return None,
             Kind::Pc => {
-                let slot = slot(instruction::SIMD.byte(bits), instruction::SLOT.byte(bits))?;
+                let slot = instruction_slot(bits)?;
                 let pc = self.locate(token, instruction::PC.get(bits) << 2);
                 self.sink.gfx9(slot, token.time, Gfx9Event::Pc(&pc));
             }

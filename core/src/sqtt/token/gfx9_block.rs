@@ -28,15 +28,15 @@ impl Block {
     pub fn read(bytes: &Bytes) -> Self {
         let mut deltas = [0; WORDS];
         let (mut longer_than, mut time_only, mut resets) = ([0u64; 3], 0, 0);
-        for (group, (chunk, deltas)) in bytes.as_chunks::<32>().0.iter().zip(deltas.as_chunks_mut::<16>().0).enumerate()
-        {
+        let groups = bytes.as_chunks::<32>().0.iter().zip(deltas.as_chunks_mut::<16>().0);
+        for (first, (chunk, deltas)) in [0, 16, 32, 48].into_iter().zip(groups) {
             let pairs: [[u8; 2]; 16] = zerocopy::transmute!(*chunk);
             let words = i16x16::from_array(pairs.map(i16::from_le_bytes));
             let kinds = i8x16::from_i16x16_saturate(words & i16x16::splat(15));
             let types = i8x16::from_i16x16_saturate(words >> misc::TYPE.shift) & i8x16::splat(misc::TYPE.max() as i8);
             let is = |kind: Kind| kinds.simd_eq(i8x16::splat(kind as i8));
             let is_misc = |what: u64| is(Kind::Misc) & types.simd_eq(i8x16::splat(what as i8));
-            let set = |lanes: i8x16| u64::from(lanes.to_bitmask()).wrapping_shl(16 * group as u32);
+            let set = |lanes: i8x16| u64::from(lanes.to_bitmask()).wrapping_shl(first);
 
             let four = is(Kind::Time) | is(Kind::Register) | is(Kind::Pc) | is(Kind::Counters);
             let three = four | is(Kind::PrivateComputeRegister) | is(Kind::ComputeRegister) | is(Kind::ShaderData);

@@ -110,7 +110,7 @@ impl Scanner {
                 continue;
             }
             let is_odd = step.remaining() != 0 || bytes[at] & 15 == 0;
-            let layout = format.layout(word_at(bytes, at) >> (u8::from(is_odd) * 4));
+            let layout = format.layout(if is_odd { word_at(bytes, at) >> 4 } else { bytes[at].into() });
             let end = (at << 1 | usize::from(is_odd)) + usize::from(layout.nibbles);
             marks[at] = Step::starting(is_odd).0;
             // An invalid token can share its byte with the next, and a byte has only one mark.

@@ -83,21 +83,19 @@ impl Track {
     ) {
         match event {
             Gfx9Event::Operation(operation) => {
-                // Nearly always it is for the last instruction, and that starts after the one before it has ended.
-                if let [.., previous, last] = &*self.instructions
-                    && self.gfx9.untyped == 1
-                    && last.category == Category::Unfinished
-                    && previous.end() <= last.time
+                // Nearly always it is for one of the last two instructions, and there is no overlap to resolve.
+                let (length, untyped) = (self.instructions.len(), self.gfx9.untyped);
+                let at = length.wrapping_sub(untyped);
+                let previous_end = self.instructions.at(at.wrapping_sub(1)).end();
+                if matches!(untyped, 1 | 2)
+                    && at > 0
+                    && self.instructions.at(at).category == Category::Unfinished
+                    && self.instructions.at(length.wrapping_sub(1)).category == Category::Unfinished
+                    && previous_end <= self.instructions.at(at).time
                     && self.is_running()
                     && operation.action == Action::Issue
                 {
-                    return self.complete(
-                        self.instructions.len().wrapping_sub(1),
-                        previous.end(),
-                        shared,
-                        time,
-                        operation,
-                    );
+                    return self.complete(at, previous_end, shared, time, operation);
                 }
                 return self.rare_operation(shared, slot, time, operation, sink);
             }
