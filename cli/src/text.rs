@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use wavetap_analysis::report::{Dispatch, Hotspot, Report};
 use wavetap_analysis::verdict::Status;
 
-pub const NO_OPERANDS: &str = "operands are not shown, because no llvm-objdump for this GPU was found; install ROCm or LLVM, or set WAVETAP_OBJDUMP";
+pub const NO_OPERANDS: &str = "operands are not shown, because no llvm-mc or llvm-objdump for this GPU was found; install ROCm or LLVM, or set WAVETAP_DISASSEMBLER";
 
 /// Longer instructions are cut, so that the source stays on the line.
 const TEXT_WIDTH: usize = 48;

@@ -2,7 +2,7 @@
 
 use super::binary::Binary;
 use super::file::Content;
-use super::{CodeFile, Function, Line, Listing, Program, disassembler, source};
+use super::{CodeFile, Function, Line, Listing, Program, source, text};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -100,7 +100,7 @@ fn list(binary: &Binary, wanted: &BTreeSet<u64>, scope: Scope) -> (Arc<Listing>,
     }
     let addresses = Vec::from_iter(addresses);
     let ((texts, has_operands), sources) =
-        rayon::join(|| disassembler::texts(binary, &addresses), || source::locations(binary, &addresses));
+        rayon::join(|| text::texts(binary, &addresses), || source::locations(binary, &addresses));
     let lines = addresses
         .iter()
         .zip(texts)

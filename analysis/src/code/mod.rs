@@ -1,11 +1,12 @@
 //! The traced program's code: where it comes from, what the stitcher needs of it, and how it is shown.
 
 mod binary;
-mod disassembler;
 mod file;
 mod listing;
 mod listings;
+mod llvm;
 mod source;
+mod text;
 
 pub use file::{CodeFile, Given};
 pub use listing::{Function, Line, Listing};

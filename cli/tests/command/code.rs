@@ -113,12 +113,12 @@ fn each_process_has_its_own_code_and_its_own_csv() {
 #[test]
 fn a_disassembler_that_fails_costs_only_the_operands() {
     let folder = Folder::capture();
-    let report = run(folder.0.path(), ["report", ".", "--json"], &[("WAVETAP_OBJDUMP", "false")]).json();
+    let report = run(folder.0.path(), ["report", ".", "--json"], &[("WAVETAP_DISASSEMBLER", "false")]).json();
     assert_eq!(report, folder.run("report . --json").json());
 }
 
-fn csv_texts(folder: &Folder) -> Vec<String> {
-    run(folder.0.path(), ["export", ".", "--format", "csv", "-o", "."], &[("WAVETAP_OBJDUMP", "llvm-objdump-22")]);
+fn csv_texts(folder: &Folder, disassembler: &str) -> Vec<String> {
+    run(folder.0.path(), ["export", ".", "--format", "csv", "-o", "."], &[("WAVETAP_DISASSEMBLER", disassembler)]);
     csv::Reader::from_reader(folder.read(CSV).as_bytes())
         .records()
         .skip(1)
@@ -129,7 +129,12 @@ fn csv_texts(folder: &Folder) -> Vec<String> {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn llvm_gives_the_operands() {
-    assert_eq!(csv_texts(&Folder::capture()), Vec::from_iter(demo::kernel().iter().map(|statement| statement.text)));
+    for program in ["llvm-mc-22", "llvm-objdump-22"] {
+        assert_eq!(
+            csv_texts(&Folder::capture(), program),
+            Vec::from_iter(demo::kernel().iter().map(|statement| statement.text))
+        );
+    }
     let found = run(Folder::capture().0.path(), ["report", "."], &[]);
     assert!(found.stdout.contains("s_waitcnt vmcnt(1)"), "{}", found.stdout);
 }
@@ -144,7 +149,7 @@ fn an_instruction_that_llvm_rejects_shows_its_words() {
         &Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes())),
     );
     let trace = trace(Generation::Gfx9, |t| t.start(WAVE).issue(WAVE, Category::Immediate).end(WAVE));
-    let texts = csv_texts(&Folder::new().with(TRACE, trace).with(OBJECT, code));
+    let texts = csv_texts(&Folder::new().with(TRACE, trace).with(OBJECT, code), "llvm-mc-22");
     assert_eq!(texts[3..], ["v_mov_b32 ; 0xd1410700, 0xe0000101", "s_nop 0", "s_endpgm"]);
 }
 

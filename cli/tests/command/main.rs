@@ -67,7 +67,7 @@ impl Folder {
 
 fn run<'a>(folder: &Path, arguments: impl IntoIterator<Item = &'a str>, variables: &[(&str, &str)]) -> Outcome {
     let mut command = Command::new(env!("CARGO_BIN_EXE_wavetap"));
-    command.current_dir(folder).args(arguments).env_remove("WAVETAP_OBJDUMP").envs(variables.iter().copied());
+    command.current_dir(folder).args(arguments).env_remove("WAVETAP_DISASSEMBLER").envs(variables.iter().copied());
     let output = command.output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Outcome { status: output.status.code().expect("killed by a signal"), stdout, stderr }
