@@ -1,6 +1,7 @@
 //! Decodes every trace of a capture, on all cores, and joins the totals by dispatch.
 
 use crate::capture::{Dispatch, TraceFile};
+use crate::code::Program;
 use crate::totals::{Cost, Totals};
 use crate::{Capture, Error};
 use rayon::prelude::*;
@@ -41,8 +42,14 @@ impl<'a> Profile<'a> {
     ///
     /// A bad trace among good ones only shows in its dispatch's verdict. It is an error if no file is a trace at all.
     pub fn new(capture: &'a Capture, progress: &(dyn Fn(u64) + Sync)) -> Result<Self, Error> {
-        let mut dispatches: Vec<_> =
-            capture.dispatches.par_iter().map(|it| DispatchProfile::new(it, progress)).collect();
+        let traces = capture.dispatches.iter().flat_map(|it| it.traces.iter().map(|file| (file, &it.program)));
+        let decode = |decoder: &mut Option<Box<Decoder>>, (file, program)| {
+            TraceProfile::decode(decoder.as_deref_mut(), file, program, progress)
+        };
+        let mut decoded =
+            Vec::from_iter(traces).into_par_iter().map_init(Decoder::boxed, decode).collect::<Vec<_>>().into_iter();
+        let join = |it: &'a Dispatch| DispatchProfile::new(it, decoded.by_ref().take(it.traces.len()));
+        let mut dispatches: Vec<_> = capture.dispatches.iter().map(join).collect();
         let is_no_trace = |trace: &TraceProfile| match &trace.error {
             Some(Error::Trace { source: sqtt::Error::Empty | sqtt::Error::Zeros | sqtt::Error::CutHeader, .. }) => {
                 false
@@ -58,20 +65,30 @@ impl<'a> Profile<'a> {
     }
 }
 
+/// A trace's totals, and the cost of each instruction in it.
+type Decoded<'a> = (TraceProfile<'a>, Vec<(Pc, Cost)>);
+
+impl<'a> TraceProfile<'a> {
+    fn decode(
+        decoder: Option<&mut Decoder>,
+        file: &'a TraceFile,
+        mut program: &Program,
+        progress: &dyn Fn(u64),
+    ) -> Decoded<'a> {
+        // Each trace has its own tables, so that no result depends on which thread decoded what before.
+        let (mut tables, mut totals, reader) = (Tables::<Heap>::default(), Totals::default(), file.reader(progress));
+        let decoded = decoder.ok_or(Error::Memory).and_then(|decoder| {
+            let decoded = decoder.decode(&reader, &mut tables, &mut program, &mut totals);
+            reader.close().and(decoded.map_err(|source| Error::Trace { path: file.path.clone(), source }))
+        });
+        let costs = totals.take_costs(tables.sites());
+        (Self { file, error: decoded.err(), totals }, costs)
+    }
+}
+
 impl<'a> DispatchProfile<'a> {
-    fn new(dispatch: &'a Dispatch, progress: &(dyn Fn(u64) + Sync)) -> Self {
-        let decode = |decoder: &mut Option<Box<Decoder>>, file: &'a TraceFile| {
-            // Each trace has its own tables, so that no result depends on which thread decoded what before.
-            let (mut tables, mut totals, reader) =
-                (Tables::<Heap>::default(), Totals::default(), file.reader(progress));
-            let decoded = decoder.as_mut().ok_or(Error::Memory).and_then(|decoder| {
-                let decoded = decoder.decode(&reader, &mut tables, &mut &dispatch.program, &mut totals);
-                reader.close().and(decoded.map_err(|source| Error::Trace { path: file.path.clone(), source }))
-            });
-            let costs = totals.take_costs(tables.sites());
-            (TraceProfile { file, error: decoded.err(), totals }, costs)
-        };
-        let (traces, all_costs): (_, Vec<_>) = dispatch.traces.par_iter().map_init(Decoder::boxed, decode).unzip();
+    fn new(dispatch: &'a Dispatch, decoded: impl Iterator<Item = Decoded<'a>>) -> Self {
+        let (traces, all_costs): (_, Vec<_>) = decoded.unzip();
         let mut costs = BTreeMap::<Pc, Cost>::new();
         for (pc, cost) in all_costs.into_iter().flatten() {
             *costs.entry(pc).or_default() += cost;

@@ -56,9 +56,10 @@ pub(super) fn dispatches(path: &Path, given: &[Given]) -> Result<Vec<Dispatch>, 
         let name = process.0.strip_prefix(root).unwrap_or(&process.0).join(&process.1);
         for ((id, agent), mut traces) in dispatches {
             traces.sort_by_key(|trace| trace.engine);
-            let named = listings.get(&Some((agent, id))).and_then(|files| nearest(files, &process.0));
-            let listing =
-                named.or_else(|| listings.get(&None)?.iter().find(|it| process.0.starts_with(folder_of(&it.path))));
+            let named = listings.get(&Some((agent, id))).into_iter().flatten();
+            let plain =
+                listings.get(&None).into_iter().flatten().filter(|it| process.0.starts_with(folder_of(&it.path)));
+            let listing = nearest(named, &process.0).or_else(|| nearest(plain, &process.0));
             let program = Program::new(objects.clone(), listing.cloned(), given.clone());
             let process = name.to_string_lossy().trim_end_matches('/').to_owned();
             found.push(Dispatch { id, agent, process, traces, program });
@@ -100,8 +101,8 @@ fn files_beside(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// The file with the most folders in common with `folder`.
-fn nearest<'a>(files: &'a [Arc<CodeFile>], folder: &Path) -> Option<&'a Arc<CodeFile>> {
-    files.iter().max_by_key(|file| shared_depth(&file.path, folder))
+fn nearest<'a>(files: impl Iterator<Item = &'a Arc<CodeFile>>, folder: &Path) -> Option<&'a Arc<CodeFile>> {
+    files.max_by_key(|file| shared_depth(&file.path, folder))
 }
 
 fn shared_depth(file: &Path, folder: &Path) -> usize {

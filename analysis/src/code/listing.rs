@@ -74,7 +74,7 @@ impl Listing {
             let columns = || {
                 let [text, _, _, source, code_object, address, ..] = row.as_slice() else { return None };
                 let pc = Pc { code_object: code_object.as_u64()?, address: address.as_u64()? };
-                Some((text.as_str()?, source.as_str().unwrap_or_default(), pc))
+                Some((text.as_str()?.trim(), source.as_str().unwrap_or_default().trim(), pc))
             };
             let (text, source, pc) = columns().ok_or_else(|| {
                 format!("row {number} of \"code\" lacks its text, code object or address; use the file as rocprofv3 wrote it")

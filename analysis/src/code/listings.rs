@@ -41,15 +41,33 @@ impl<'a> Listings<'a> {
         for location in wanted.into_iter().filter_map(|(program, pc)| program.locate(pc)) {
             files.entry(&location.file.path).or_insert((location.file, BTreeSet::new())).1.insert(location.pc.address);
         }
-        let list = |(path, (file, addresses)): (&'a Path, (&CodeFile, BTreeSet<u64>))| match file.content().ok()? {
-            Content::Binary(binary) => Some((path, list(binary, &addresses, scope))),
-            Content::Text(listing) => Some((path, (listing.clone(), true))),
-        };
-        let listed: Vec<_> = files.into_par_iter().filter_map(list).collect();
-        Self {
-            lacks_operands: listed.iter().any(|(_, (_, has_operands))| !has_operands),
-            by_file: listed.into_iter().map(|(path, (listing, _))| (path, listing)).collect(),
+        let (mut by_file, mut binaries) = (BTreeMap::new(), Vec::new());
+        for (path, (file, wanted)) in files {
+            match file.content() {
+                Ok(Content::Binary(binary)) => binaries.push(Excerpt::new(path, binary, &wanted, scope)),
+                Ok(Content::Text(listing)) => _ = by_file.insert(path, listing.clone()),
+                Err(_) => {}
+            }
         }
+        // A disassembler takes far longer to start than to run, so each GPU's files share one.
+        binaries.sort_by_key(|it| it.binary.processor);
+        let mut lacks_operands = false;
+        for alike in binaries.chunk_by(|a, b| a.binary.processor == b.binary.processor) {
+            let code =
+                alike.iter().flat_map(|it| it.addresses.iter().map(|&at| it.binary.bytes_at(at).unwrap_or_default()));
+            let ((texts, has_operands), sources) = rayon::join(
+                || text::texts(alike[0].binary.processor, code),
+                || alike.par_iter().map(|it| source::locations(it.binary, &it.addresses)).collect::<Vec<_>>(),
+            );
+            let mut lines =
+                texts.into_iter().zip(sources.into_iter().flatten()).map(|(text, source)| Line { text, source });
+            for Excerpt { path, functions, addresses, .. } in alike {
+                let lines = addresses.iter().map(|&address| Pc::absolute(address)).zip(lines.by_ref()).collect();
+                by_file.insert(path, Arc::new(Listing { lines, functions: functions.clone() }));
+            }
+            lacks_operands |= !has_operands;
+        }
+        Self { by_file, lacks_operands }
     }
 
     /// The listing around an instruction that was asked for.
@@ -83,28 +101,29 @@ impl<'a> View<'a> {
     }
 }
 
-/// Also says whether the instructions have their operands.
-fn list(binary: &Binary, wanted: &BTreeSet<u64>, scope: Scope) -> (Arc<Listing>, bool) {
-    let mut functions: Vec<_> =
-        wanted.iter().filter_map(|&it| Function::find(&binary.functions, Pc::absolute(it))).collect();
-    functions.dedup_by_key(|function| function.start);
-    let mut addresses = wanted.clone();
-    for function in functions.iter().filter(|_| scope == Scope::Functions) {
-        let mut address = function.start.address;
-        while let Some(decoded) = binary.decode(address).filter(|_| address < function.end) {
-            addresses.insert(address);
-            // Data between instructions can lead a sweep astray. An instruction that ran sets it right.
-            let next = address.saturating_add(decoded.shape.size.into());
-            address = wanted.range(address + 1..next).next().copied().unwrap_or(next);
+/// The part of a binary that is to be listed.
+struct Excerpt<'a> {
+    path: &'a Path,
+    binary: &'a Binary,
+    functions: Vec<Function>,
+    addresses: Vec<u64>,
+}
+
+impl<'a> Excerpt<'a> {
+    fn new(path: &'a Path, binary: &'a Binary, wanted: &BTreeSet<u64>, scope: Scope) -> Self {
+        let mut functions: Vec<_> =
+            wanted.iter().filter_map(|&it| Function::find(&binary.functions, Pc::absolute(it))).collect();
+        functions.dedup_by_key(|function| function.start);
+        let mut addresses = wanted.clone();
+        for function in functions.iter().filter(|_| scope == Scope::Functions) {
+            let mut address = function.start.address;
+            while let Some(decoded) = binary.decode(address).filter(|_| address < function.end) {
+                addresses.insert(address);
+                // Data between instructions can lead a sweep astray. An instruction that ran sets it right.
+                let next = address.saturating_add(decoded.shape.size.into());
+                address = wanted.range(address + 1..next).next().copied().unwrap_or(next);
+            }
         }
+        Self { path, binary, functions: functions.into_iter().cloned().collect(), addresses: Vec::from_iter(addresses) }
     }
-    let addresses = Vec::from_iter(addresses);
-    let ((texts, has_operands), sources) =
-        rayon::join(|| text::texts(binary, &addresses), || source::locations(binary, &addresses));
-    let lines = addresses
-        .iter()
-        .zip(texts)
-        .zip(sources)
-        .map(|((&address, text), source)| (Pc::absolute(address), Line { text, source }));
-    (Arc::new(Listing { lines: lines.collect(), functions: functions.into_iter().cloned().collect() }), has_operands)
 }

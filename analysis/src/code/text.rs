@@ -1,16 +1,13 @@
 //! The text of instructions: from a disassembler if one fits, and else from our own tables.
 
-use super::binary::Binary;
 use super::llvm;
-use wavetap_core::isa::{Class, Decoded};
+use wavetap_core::Processor;
+use wavetap_core::isa::{self, Class, Decoded};
 
-/// The text of the instruction at each address, and whether a disassembler gave it.
-pub(super) fn texts(binary: &Binary, addresses: &[u64]) -> (Vec<String>, bool) {
-    let read = |&address: &u64| {
-        let decoded = binary.decode(address)?;
-        Some((decoded, binary.bytes_at(address)?.get(..decoded.shape.size as usize)?))
-    };
-    let instructions: Vec<_> = addresses.iter().map(read).collect();
+/// The text of the instruction at the start of each slice, and whether a disassembler gave it.
+pub(super) fn texts<'a>(processor: Processor, code: impl Iterator<Item = &'a [u8]>) -> (Vec<String>, bool) {
+    let read = |bytes: &'a [u8]| isa::decode(processor.target, bytes).map(|it| (it, &bytes[..it.shape.size as usize]));
+    let instructions: Vec<_> = code.map(read).collect();
     let code: Vec<_> = instructions.iter().map(|it| it.map_or(&[][..], |(_, bytes)| bytes)).collect();
 
     // A program that is too old for the GPU prints nothing, or another GPU's instructions.
@@ -20,8 +17,7 @@ pub(super) fn texts(binary: &Binary, addresses: &[u64]) -> (Vec<String>, bool) {
         };
         instructions.iter().zip(texts).filter(|&pair| agrees(pair) == Some(true)).count() * 2 > texts.len()
     };
-    let found =
-        llvm::PROGRAMS.iter().filter_map(|program| llvm::disassemble(program, binary.processor, &code)).find(fits);
+    let found = llvm::PROGRAMS.iter().filter_map(|program| llvm::disassemble(program, processor, &code)).find(fits);
     let has_operands = found.is_some();
     let mut found = found.into_iter().flatten();
     let text = |ours: Option<_>| {

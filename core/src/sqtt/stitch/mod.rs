@@ -2,13 +2,14 @@
 
 mod barrier;
 mod cursor;
+mod fit;
 mod sites;
 
 pub use sites::{Site, Sites};
 
 use super::event::SLOTS;
 use super::wave::{Stretch, Taken, WaveSink};
-use super::{Amendment, Header, Instruction, Pc, Record, RecordSink, Span, Wave};
+use super::{Amendment, Cause, Header, Instruction, Pc, Record, RecordSink, SiteId, Span, Wave};
 use crate::Generation;
 use crate::isa::Shape;
 use crate::storage::Storage;
@@ -83,6 +84,19 @@ struct Context<'a, S: Storage, C, K> {
     sites: &'a mut Sites<S>,
     code: &'a mut C,
     sink: &'a mut K,
+}
+
+impl<S: Storage, C: Code, K: Sink> Context<'_, S, C, K> {
+    fn deliver(&mut self, wave: &Wave, instructions: &[Instruction]) {
+        if !instructions.is_empty() {
+            self.sink.instructions(wave, instructions, self.sites.as_slice());
+        }
+    }
+
+    /// Why a site has no step.
+    fn missing(&self, site: SiteId) -> Cause {
+        if site == SiteId::NONE { Cause::StorageFull } else { Cause::MissingCode(self.sites.pc(site)) }
+    }
 }
 
 impl<S: Storage, C: Code, K: Sink> RecordSink for Connected<'_, S, C, K> {
