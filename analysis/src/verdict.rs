@@ -122,7 +122,7 @@ fn trace_problems(trace: &TraceProfile, program: &Program, problems: &mut Proble
     if let Some(evidence) = cut_evidence(trace, header) {
         problems.add(Kind::CutTrace, None, || {
             let size = trace.file.size;
-            format!("{name} is cut off at byte {size}, {evidence}; if the file was copied whole, capture again with a larger buffer")
+            format!("{name} is cut off at byte {size}, {evidence}; if the file was copied whole, capture again with a larger buffer, and stop after the kernel")
         });
     }
     for &Losses { first, count } in &trace.totals.losses {
@@ -156,14 +156,13 @@ fn trace_problems(trace: &TraceProfile, program: &Program, problems: &mut Proble
     }
 }
 
-/// A GPU may stop in mid-token after its last wave, and other programs' waves may run on. Neither shows a cut
-/// unless the file also lacks the size that a GPU writes: a multiple of 32 bytes, after gfx9's header.
 fn cut_evidence(TraceProfile { file, totals, .. }: &TraceProfile, header: Header) -> Option<String> {
+    // A GPU may stop in mid-token after its last wave, but it always writes a multiple of 32 bytes.
     let is_whole = file.size % 32 == if header.generation == Generation::Gfx9 { 8 } else { 0 };
     match (totals.cut_waves, totals.residency.running) {
         (waves @ 1.., _) => Some(format!("with {waves} of its traced waves still running")),
-        _ if is_whole => None,
         (_, waves @ 1..) => Some(format!("with {waves} of its engine's waves still running")),
+        _ if is_whole => None,
         _ => totals.losses.iter().any(|it| it.first.cause == Cause::CutToken).then(|| "inside a token".into()),
     }
 }

@@ -9,8 +9,22 @@ use wavetap_core::sqtt::Pc;
 use wavetap_tests::{Assembly, Recording, c_client};
 
 const TEXTS: [&str; 16] = [
-    "v_mov_b32", "v_mov_b32", "v_mov_b64", "v_mfma_scale_f32", "s_mov_b32", "s_load_b32", "global_store_b32", "ds_store_b32",
-    "s_waitcnt", "s_nop", "s_barrier", "s_barrier_wait", "s_delay_alu", "s_cbranch_scc1 65530", "s_branch 3", "exp",
+    "v_mov_b32",
+    "v_mov_b32",
+    "v_mov_b64",
+    "v_mfma_scale_f32",
+    "s_mov_b32",
+    "s_load_b32",
+    "global_store_b32",
+    "ds_store_b32",
+    "s_waitcnt",
+    "s_nop",
+    "s_barrier",
+    "s_barrier_wait",
+    "s_delay_alu",
+    "s_cbranch_scc1 65530",
+    "s_branch 3",
+    "exp",
 ];
 
 libfuzzer_sys::fuzz_target!(|trace: &[u8]| {
@@ -20,5 +34,9 @@ libfuzzer_sys::fuzz_target!(|trace: &[u8]| {
         (choice != 255).then(|| Shape::from_text(generation, TEXTS[choice % 16].as_bytes(), 4))
     };
     assert!(Recording::of_pieces(trace.chunks(1 + 5 * usize::from(last)), code) == Recording::of_pieces([trace], code));
-    assert_ne!(c_client::dump(c_client::PARSE, &[trace], &Assembly::new(&TEXTS.join(";"))).status, Status::ERROR, "it panicked");
+    assert_ne!(
+        c_client::dump(c_client::PARSE, &[trace], &Assembly::new(&TEXTS.join(";"))).status,
+        Status::ERROR,
+        "it panicked"
+    );
 });

@@ -173,6 +173,13 @@ fn a_wave_without_an_end_is_cut() {
 }
 
 #[test]
+fn a_gfx9_wave_may_end_in_the_trap_handler_but_is_cut_after_it_returns() {
+    let is_cut =
+        |write: fn(&mut Writer) -> &mut Writer| run(Gfx9, "s_nop", |t| write(t.trap(WAVE))).waves[0].wave.is_cut();
+    assert_eq!([is_cut(|t| t.end(WAVE)), is_cut(|t| t.resume(WAVE, BASE + ENTRY))], [false, true]);
+}
+
+#[test]
 fn tokens_that_rocm_turns_off_change_nothing() {
     for generation in [Gfx10, Gfx11, Gfx12] {
         let with = |extras: &[rdna::Kind]| {

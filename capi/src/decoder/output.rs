@@ -219,7 +219,8 @@ impl Sink for Output<'_> {
     }
 
     fn end(&mut self, wave: &Wave, sites: &[Site]) {
-        if wave.is_cut() {
+        // AMD's decoder excuses every wave that has ever trapped.
+        if wave.is_cut() && !wave.has_trapped {
             self.inform(Info::WAVE_INCOMPLETE);
         } else if wave.is_adrift && wave.entry.code_object != 0 {
             self.inform(Info::STITCH_INCOMPLETE);

@@ -3,7 +3,7 @@
 use crate::*;
 use wavetap_core::Generation;
 use wavetap_core::sqtt::{Category, Place};
-use wavetap_tests::{WAVE, trace};
+use wavetap_tests::{WAVE, Writer, trace};
 
 const SECOND_TRACE: &str = "42_7_shader_engine_1_3.att";
 
@@ -52,6 +52,23 @@ fn a_cut_trace_keeps_its_finished_waves_and_says_so_in_every_output() {
         folder.run("export . --format csv -o out").fails(0, &place);
         assert!(folder.read(&format!("out/{}", CSV.replace("csv", "verdict.json"))).contains(&place));
     }
+}
+
+#[test]
+fn a_cut_shows_even_when_no_traced_wave_is_running() {
+    let finished = |more: fn(&mut Writer) -> &mut Writer| {
+        trace(Generation::Gfx9, |t| more(t.start(WAVE).issue(WAVE, Category::Smem).end(WAVE)))
+    };
+    let elsewhere = finished(|t| t.start(Place { cu: 4, ..WAVE }));
+    assert_problem(
+        &Folder::capture().with(TRACE, elsewhere).report("."),
+        "partial",
+        "cut_trace",
+        "1 of its engine's waves",
+    );
+    let mut torn = finished(|t| t);
+    torn.extend([2, 0, 0]);
+    assert_problem(&Folder::capture().with(TRACE, torn).report("."), "partial", "cut_trace", "inside a token");
 }
 
 #[test]

@@ -84,6 +84,7 @@ impl Track {
         if self.status != Status::Vacant {
             self.abandon_operations(self.instructions.len());
             self.release(self.instructions.len(), true, sink);
+            self.wave.is_away = !self.is_running();
             sink.end(&self.wave);
             (self.status, self.is_steady, self.plain_until) = (Status::Vacant, false, 0);
         }

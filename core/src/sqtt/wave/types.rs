@@ -25,8 +25,10 @@ pub struct Wave {
     pub contexts: u8,
     /// Whether the trace holds its end.
     pub is_complete: bool,
-    /// Whether it entered the trap handler on gfx9, where a wave may leave its slot that way without an end.
+    /// Whether it ever entered the trap handler on gfx9.
     pub has_trapped: bool,
+    /// Whether it was last seen in the trap handler, or with its context saved.
+    pub is_away: bool,
     /// Whether the stitcher lost its way and had not found it again by the end.
     pub is_adrift: bool,
 }
@@ -36,9 +38,10 @@ impl Wave {
         Self { index, place, pipe, workgroup, entry, begin, ..Self::new_zeroed() }
     }
 
-    /// Whether the trace stops, or drops the wave, while it is still running.
+    /// Whether the trace stops, or drops the wave, while it is still running. A gfx9 wave that ends in the trap
+    /// handler has no end token of its own, and does not count.
     pub fn is_cut(&self) -> bool {
-        !self.is_complete && !self.has_trapped
+        !(self.is_complete || self.has_trapped && self.is_away)
     }
 }
 
