@@ -57,3 +57,7 @@ pub fn traces_in(folder: &std::path::Path) -> Vec<PathBuf> {
     traces.sort();
     traces
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/libraries.md")]
+struct Manual;

@@ -30,7 +30,7 @@ pub(super) enum Status {
 }
 
 #[derive(FromZeros)]
-#[repr(C, align(64))]
+#[repr(C)]
 pub(super) struct Track {
     pub status: Status,
     /// RDNA: nothing but an instruction's own token decides its times.
