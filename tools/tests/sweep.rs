@@ -10,13 +10,15 @@ use wavetap_tools::tables;
 fn compare(llvm: &Llvm, target: Target, candidate: Candidate, differences: &mut Vec<String>) -> bool {
     let bytes = candidate.bytes();
     let Some(theirs) = llvm.read(&bytes) else { return false };
+    let ours = isa::decode(target, &bytes).expect("no instruction is longer than MAX_SIZE");
     // LLVM also accepts two things that no GPU does: a literal in a format that has none, and gfx9's v_fma_mix on RDNA.
     let has_sources = Encoding::of(target.generation(), candidate.0).is_some_and(|(_, it)| !it.sources.is_empty());
+    let has_bad_literal =
+        theirs.size == ours.shape.size + 4 && ["lit(", "/*Invalid "].iter().any(|it| theirs.text.contains(it));
     let is_old_mix = target.generation() > Generation::Gfx9 && matches!((candidate.0 >> 16) as u16, 0xd3a0..=0xd3a2);
-    if is_old_mix || !has_sources && ["lit(", "Invalid immediate"].iter().any(|it| theirs.text.contains(it)) {
+    if is_old_mix || !has_sources && has_bad_literal {
         return false;
     }
-    let ours = isa::decode(target, &bytes).expect("no instruction is longer than MAX_SIZE");
     let mut shape = Shape::from_text(target.generation(), theirs.text.as_bytes(), theirs.size);
     if theirs.text.contains("_g_fork") || theirs.text.contains("_join") {
         shape.branch_offset = ours.shape.branch_offset; // These branch through registers.
