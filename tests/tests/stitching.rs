@@ -70,6 +70,16 @@ fn a_later_target_is_a_loss_that_ends_at_the_next_jump() {
 }
 
 #[test]
+fn a_lost_target_does_not_cost_the_next_jump_its_own() {
+    let trace = trace(Gfx11, |t| {
+        issue(t.start(WAVE).jump(WAVE), &[Valu; 300]);
+        issue(t.after(8).jump(WAVE).target(WAVE, address(1)), &[Lds])
+    });
+    let got = Recording::of(&trace, &Assembly::new("s_swappc_b64; ds_read_b32"));
+    assert_eq!(got.waves[0].lines(), [&[0][..], &[-1; 301], &[1]].concat());
+}
+
+#[test]
 fn a_call_into_missing_code_is_followed_again_on_return() {
     let trace = trace(Gfx9, |t| {
         issue(t.start(WAVE).jump(WAVE).target(WAVE, address(900)), &[Valu]);

@@ -48,7 +48,7 @@ pub(super) struct Track {
     pub anchors: Window<Anchor, { WINDOW + 8 }>,
     /// The number of anchors, from the first, that no longer wait for an address.
     resolved: usize,
-    /// Addresses that are still to come for anchors that have been given up.
+    /// Addresses that may still come for anchors that have been given up.
     overdue: u64,
     has_anchors: bool,
 }
@@ -92,7 +92,8 @@ impl Track {
 
     /// The instruction with this index is at an address that a later token gives.
     pub fn expect_pc(&mut self, index: u64, sink: &mut impl WaveSink) {
-        self.has_anchors = true;
+        // An address that has not come by the next jump was lost, and must not cost that jump its own.
+        (self.has_anchors, self.overdue) = (true, 0);
         self.anchors.push(Anchor { index, pc: Pc::NONE });
         if self.anchors.is_full() {
             self.release(self.settled(), false, sink);
