@@ -50,8 +50,7 @@ impl Binary {
 
     /// The executable bytes from `address` on.
     pub fn bytes_at(&self, address: u64) -> Option<&[u8]> {
-        let after = self.segments.partition_point(|(start, _)| *start <= address);
-        let (start, range) = self.segments[..after].last()?;
+        let (start, range) = segment_from(&self.segments, address)?;
         self.bytes.get(range.clone())?.get(usize::try_from(address - start).ok()?..).filter(|rest| !rest.is_empty())
     }
 
@@ -102,6 +101,11 @@ fn index(bytes: &[u8]) -> Result<(Processor, Vec<Function>, Vec<Segment>), Strin
     Ok((processor, functions, segments))
 }
 
+/// The last segment that starts at or before `address`. It may end before it.
+fn segment_from(segments: &[Segment], address: u64) -> Option<&Segment> {
+    segments[..segments.partition_point(|(start, _)| *start <= address)].last()
+}
+
 fn functions(elf: &Elf, segments: &[Segment]) -> Vec<Function> {
     let symbols =
         elf.symbols().chain(elf.dynamic_symbols()).filter(|it| it.kind() == SymbolKind::Text && !it.is_undefined());
@@ -111,7 +115,7 @@ fn functions(elf: &Elf, segments: &[Segment]) -> Vec<Function> {
     symbols.dedup_by_key(|symbol| symbol.0);
     let nexts = symbols.iter().skip(1).map(|symbol| symbol.0).chain([u64::MAX]);
     let function = |(&(start, size, name), next): (&(u64, u64, &[u8]), u64)| {
-        let (address, range) = segments[..segments.partition_point(|(address, _)| *address <= start)].last()?;
+        let (address, range) = segment_from(segments, start)?;
         // Assembly often gives no size.
         let end = if size == 0 { next } else { start.saturating_add(size).min(next) };
         let end = end.min(address.saturating_add(range.len() as u64));

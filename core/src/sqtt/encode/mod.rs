@@ -56,11 +56,6 @@ impl<W: Extend<u8>> Encoder<W> {
         self.now
     }
 
-    /// The number of whole bytes written.
-    pub fn offset(&self) -> u64 {
-        self.nibbles / 2
-    }
-
     /// Pads the trace as a GPU does, to a multiple of 32 bytes after any header that the host adds.
     pub fn finish(mut self) -> W {
         while self.nibbles % 64 != if self.is_gfx9() { 16 } else { 0 } {

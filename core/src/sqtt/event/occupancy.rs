@@ -15,13 +15,23 @@ pub(super) struct Places {
 }
 
 impl Places {
+    #[inline]
+    fn index(place: Place) -> usize {
+        let cu = usize::from(place.cu >> 7 << 4 | place.cu & 15);
+        (usize::from(place.slot) << 7 | cu << 2 | usize::from(place.simd)) % PLACES
+    }
+
+    #[inline]
+    pub fn get(&self, place: Place) -> Option<Pc> {
+        let at = Self::index(place);
+        (self.taken[at / 64] & 1 << (at % 64) != 0).then(|| self.entries[at])
+    }
+
     /// Sets or clears a place, and returns what it held.
     #[inline]
     pub fn replace(&mut self, place: Place, entry: Option<Pc>) -> Option<Pc> {
-        let cu = usize::from(place.cu >> 7 << 4 | place.cu & 15);
-        let at = (usize::from(place.slot) << 7 | cu << 2 | usize::from(place.simd)) % PLACES;
+        let (at, former) = (Self::index(place), self.get(place));
         let (word, bit) = (&mut self.taken[at / 64], 1 << (at % 64));
-        let former = (*word & bit != 0).then(|| self.entries[at]);
         *word &= !bit;
         if let Some(entry) = entry {
             *word |= bit;

@@ -184,9 +184,8 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         match fields.count.byte(bits) {
             66 | 67 | 70 | 71 => {
                 traced.into_iter().for_each(|slot| self.sink.rdna(slot, time, RdnaEvent::Save));
-                if let Some(entry) = residents.running.replace(place, None) {
-                    // The slot stays taken until the end token of the wave that does the saving.
-                    residents.running.replace(place, Some(entry));
+                // The slot stays taken until the end token of the wave that does the saving.
+                if let Some(entry) = residents.running.get(place) {
                     residents.saved.replace(place, Some(entry));
                     self.sink.record(Record::Occupancy(Occupancy { is_start: false, entry, ..start }));
                 }

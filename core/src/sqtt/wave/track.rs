@@ -147,7 +147,7 @@ impl Track {
 
     #[cold]
     #[inline(never)]
-    pub fn drain(&mut self, sink: &mut impl WaveSink) {
+    fn drain(&mut self, sink: &mut impl WaveSink) {
         if self.instructions.is_full() && self.settled() < Stretch::MIN_INSTRUCTIONS {
             self.give_up(sink);
         }
