@@ -2,6 +2,7 @@
 //!
 //! - [`sqtt`] decodes thread traces, and encodes them for tests and simulation.
 //! - [`isa`] gives the length, mnemonic, class and branch target of an instruction.
+//! - [`aql`] and [`pm4`] build the packets that take a trace, and [`intercept`] puts them around dispatches.
 //! - [`storage`] lets the caller choose where the tables that depend on the traced program live.
 
 #![no_std]
@@ -9,9 +10,12 @@
 #[cfg(feature = "alloc")]
 extern crate alloc;
 
+pub mod aql;
 pub mod bits;
 mod cycles;
+pub mod intercept;
 pub mod isa;
+pub mod pm4;
 pub mod sqtt;
 pub mod storage;
 mod target;

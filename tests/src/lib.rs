@@ -7,6 +7,7 @@ pub mod c_client;
 pub mod elf;
 pub mod random;
 pub mod recording;
+pub mod vectors;
 
 pub use assembly::Assembly;
 pub use recording::{Recording, WaveRecording};

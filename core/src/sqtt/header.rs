@@ -70,6 +70,7 @@ const VERSION: Field = bits(7, 12);
 const GFX9_MODEL: Field = bits(13, 15);
 const GFX9_SIMDS: Field = bits(16, 19);
 const GFX9_CU: Field = bits(20, 24);
+const GFX9_ENGINE: Field = bits(26, 31);
 
 const SIMD: Field = bits(13, 14);
 const WGP: Field = bits(15, 17);
@@ -115,6 +116,11 @@ impl Header {
             hides_barrier_waits: generation == Generation::Gfx12 && HIDES_BARRIER_WAITS.is_set(word),
             ..Self::new(generation)
         })
+    }
+
+    /// The word that AMD's profiler puts before a gfx9 trace. It names the oldest model and every SIMD, always.
+    pub(crate) fn of_gfx9_host(engine: u8, cu: u8) -> u64 {
+        MAGIC | GFX9_MODEL.put(4) | GFX9_SIMDS.put(15) | GFX9_CU.put(cu.into()) | GFX9_ENGINE.put(engine.into())
     }
 
     /// The eight bytes that [`Header::parse`] reads as this header.

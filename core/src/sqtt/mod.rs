@@ -23,6 +23,7 @@ pub mod wave;
 
 pub use decoder::{Decoder, Tables};
 pub use event::Trace;
+pub use event::markers::Announcement;
 pub use header::{Error, Header};
 pub use loss::{Cause, Loss};
 pub use record::*;

@@ -1,10 +1,15 @@
 //! A library with no allocator, whose panic handler calls a function that does not exist.
-//! It links only if the optimiser has removed every path from the decoder to a panic.
+//! It links only if the optimiser has removed every path from `core` to a panic.
 
 #![no_std]
 
 use core::hint::black_box;
+use wavetap_core::aql::{Packet, Signal};
+use wavetap_core::intercept::{Batch, FixedPool, Queue, Serialiser, Session, Wrap};
 use wavetap_core::isa::{self, Shape};
+use wavetap_core::pm4::trace::{Buffers, Control, Plan, Settings};
+use wavetap_core::pm4::{Commands, Gpu};
+use wavetap_core::sqtt::Announcement;
 use wavetap_core::sqtt::{Amendment, Decoder, Instruction, Pc, Record, RecordSink, Sink, Site, Span, Tables, Wave};
 use wavetap_core::storage::Fixed;
 use wavetap_core::{Generation, Target};
@@ -57,4 +62,34 @@ fn decode(decoder: &mut Decoder, tables: &mut Tables<Fixed<4096, 16>>, bytes: &[
     decoder.decode(&bytes, tables, &mut code, &mut Opaque).is_ok()
         && decoder.feed(bytes, tables, &mut code, &mut Opaque).is_ok()
         && decoder.finish(tables, &mut code, &mut Opaque).is_ok()
+}
+
+#[unsafe(no_mangle)]
+fn build(gpu: Gpu, settings: &Settings, control: &Control, words: &mut [u32], code: Announcement) -> Option<Packet> {
+    let (plan, buffers) = (black_box(Plan::new(gpu, settings).ok()?), Buffers::new(black_box(0), black_box(0)).ok()?);
+    let mut commands = Commands::new(gpu.target.generation(), words);
+    plan.start(buffers, commands.enable_queue());
+    plan.stop(buffers, commands.announce(code));
+    plan.engines().for_each(|engine| _ = black_box(plan.written(buffers, engine, control)));
+    Some(Packet::pm4(commands.finish(black_box(0)).ok()?))
+}
+
+#[unsafe(no_mangle)]
+fn intercept(
+    queue: &mut Queue<FixedPool<u64, 64>>,
+    gpu: &mut Serialiser,
+    session: &Session,
+    packets: [&mut [Packet]; 2],
+) {
+    let [input, output] = packets;
+    black_box(input.first().map(|packet| (packet.kind(), Packet::dispatch(&packet.launch()).completing(Signal::NONE))));
+    let mut batch = Batch::new(input, output);
+    black_box(queue.admit(&mut batch, black_box(0), &black_box(Wrap::default()), 0).is_ok());
+    black_box(batch.finish());
+    for event in [Queue::progress, Queue::give_up, Queue::close, Queue::abandon] {
+        event(black_box(queue));
+    }
+    black_box(queue).poll(gpu);
+    black_box((session.start(), session.admit(), session.close()));
+    session.retire();
 }

@@ -2,7 +2,7 @@
 
 use super::Encoder;
 use crate::Generation;
-use crate::sqtt::event::markers::{self, channel, heading, tail};
+use crate::sqtt::event::markers::{self, Announcement, channel, heading};
 use crate::sqtt::event::{clock, registers};
 use crate::sqtt::token::{gfx9, rdna};
 
@@ -49,40 +49,34 @@ impl<W: Extend<u8>> Encoder<W> {
 
     /// Announces a code object. `is_early` says that it was loaded before the trace began.
     pub fn load(&mut self, id: u64, address: u64, size: u64, is_early: bool) -> &mut Self {
-        self.marker(channel::ADDRESS_LOW, address).marker(channel::ADDRESS_HIGH, address >> 32);
-        self.marker(channel::SIZE_LOW, size).marker(channel::SIZE_HIGH, size >> 32);
-        self.marker_tail(id, tail::IS_EARLY.put(is_early.into()))
+        self.announce(Announcement::Load { id, address, size, is_early })
     }
 
     /// Announces that a code object is gone.
     pub fn unload(&mut self, id: u64) -> &mut Self {
-        self.marker_tail(id, tail::IS_UNLOAD.put(1))
+        self.announce(Announcement::Unload(id))
     }
 
-    fn marker_tail(&mut self, id: u64, flags: u64) -> &mut Self {
-        if id <= tail::SMALL_ID.max() {
-            return self.marker(channel::TAIL, flags | tail::SMALL_ID.put(id));
-        }
-        self.marker(channel::ID_LOW, id).marker(channel::ID_HIGH, id >> 32).marker(channel::TAIL, flags)
+    fn announce(&mut self, announcement: Announcement) -> &mut Self {
+        announcement.words(|heading, value| {
+            self.register(markers::REGISTER, heading).register(markers::REGISTER, value);
+        });
+        self
     }
 
-    fn marker(&mut self, channel: u8, value: u64) -> &mut Self {
-        self.heading(heading::CODE_OBJECT, channel, 0).register(markers::REGISTER, value as u32)
-    }
-
-    fn heading(&mut self, opcode: u64, channel: u8, value: u32) -> &mut Self {
-        let word = opcode | heading::CHANNEL.put(channel.into()) | heading::VALUE.put(value.into());
+    fn agent(&mut self, channel: u8, value: u32) -> &mut Self {
+        let word = heading::AGENT | heading::CHANNEL.put(channel.into()) | heading::VALUE.put(value.into());
         self.register(markers::REGISTER, word as u32)
     }
 
     /// Gives the real-time clock's frequency.
     pub fn realtime_frequency(&mut self, kilohertz: u32) -> &mut Self {
-        self.heading(heading::AGENT, channel::KILOHERTZ, kilohertz)
+        self.agent(channel::KILOHERTZ, kilohertz)
     }
 
     /// Gives the cycles between readings of gfx9's streamed counters.
     pub fn counter_interval(&mut self, cycles: u32) -> &mut Self {
-        self.heading(heading::AGENT, channel::COUNTER_INTERVAL, cycles)
+        self.agent(channel::COUNTER_INTERVAL, cycles)
     }
 
     /// Reads the real-time clock. On gfx9 it counts only with markers.

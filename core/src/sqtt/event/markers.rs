@@ -47,6 +47,49 @@ pub(crate) mod tail {
     pub const SMALL_ID: Field = bits(2, 31);
 }
 
+/// What a profiler tells a trace about a code object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Announcement {
+    /// It is loaded.
+    Load {
+        /// The id that the decoder gives its addresses.
+        id: u64,
+        /// The address at which its ELF address 0 lies.
+        address: u64,
+        /// The bytes that it covers from there.
+        size: u64,
+        /// Whether it was loaded before the trace began.
+        is_early: bool,
+    },
+    /// The one with this id is gone.
+    Unload(u64),
+}
+
+impl Announcement {
+    /// Gives each heading and its value, in the order in which they are written to [`REGISTER`].
+    pub(crate) fn words(self, mut write: impl FnMut(u32, u32)) {
+        let mut field = |channel: u8, value: u64| {
+            write((heading::CODE_OBJECT | heading::CHANNEL.put(channel.into())) as u32, value as u32);
+        };
+        let (id, flags) = match self {
+            Self::Unload(id) => (id, tail::IS_UNLOAD.put(1)),
+            Self::Load { id, address, size, is_early } => {
+                field(channel::ADDRESS_LOW, address);
+                field(channel::ADDRESS_HIGH, address >> 32);
+                field(channel::SIZE_LOW, size);
+                field(channel::SIZE_HIGH, size >> 32);
+                (id, tail::IS_EARLY.put(is_early.into()))
+            }
+        };
+        if id <= tail::SMALL_ID.max() {
+            return field(channel::TAIL, flags | tail::SMALL_ID.put(id));
+        }
+        field(channel::ID_LOW, id);
+        field(channel::ID_HIGH, id >> 32);
+        field(channel::TAIL, flags);
+    }
+}
+
 pub(super) enum Marker {
     Load(Load),
     Unload(u64),

@@ -1,9 +1,9 @@
 //! The second layer: tokens become [`Record`]s, and events of the traced waves.
 
-pub(super) mod clock;
+pub(crate) mod clock;
 mod gfx9;
 mod loads;
-pub(super) mod markers;
+pub(crate) mod markers;
 mod occupancy;
 mod operations;
 mod rdna;

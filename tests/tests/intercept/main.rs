@@ -1,0 +1,5 @@
+//! The interceptor's state machines, against a model of a GPU.
+
+mod batches;
+mod interleavings;
+mod model;
