@@ -13,7 +13,7 @@ pub enum Error {
     #[error("cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: io::Error },
     #[error(
-        "{} has no .att file within {} levels; give the folder that `rocprofv3 --att -d` wrote, or one trace",
+        "{} has no .att file within {} levels; give the folder that `wavetap record` or `rocprofv3 --att` wrote, or one trace",
         .0.display(),
         crate::capture::MAX_DEPTH
     )]

@@ -20,6 +20,10 @@ pub struct Report {
     pub simulated: bool,
     /// Whether some instructions show only their mnemonics, because no disassembler for them was found.
     pub lacks_operands: bool,
+    /// The packets that may have launched kernels which the recorder could not see.
+    pub packets_not_inspected: u64,
+    /// What went wrong while recording, and concerns no single dispatch.
+    pub errors: Vec<String>,
     /// The traced dispatches.
     pub dispatches: Vec<Dispatch>,
 }
@@ -126,6 +130,8 @@ impl Report {
             version: VERSION,
             simulated: profile.capture.is_simulated,
             lacks_operands: listings.lacks_operands,
+            packets_not_inspected: profile.capture.recorded.packets_not_inspected,
+            errors: profile.capture.recorded.errors.clone(),
             dispatches: ranked.iter().map(|(it, costs)| Dispatch::new(it, costs, &listings)).collect(),
         }
     }
@@ -181,6 +187,7 @@ fn identify(profile: &DispatchProfile) -> (String, String) {
         location.filter(|it| it.file.processor().is_none_or(|it| Some(it.target.generation()) == generation));
     let kernel = match (location.and_then(|it| it.file.function(it.pc)), entry) {
         (Some(function), _) => function.demangled().unwrap_or_else(|| function.symbol.clone()),
+        (None, _) if let Some(name) = &profile.dispatch.kernel => name.clone(),
         (None, Some(pc)) => format!("{} / {:#x}", pc.code_object, pc.address),
         (None, None) => "unknown".into(),
     };

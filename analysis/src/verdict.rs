@@ -7,6 +7,7 @@ use serde::Serialize;
 use std::collections::BTreeMap;
 use wavetap_core::Generation;
 use wavetap_core::sqtt::{self, Cause, Header, Pc, WINDOW};
+use wavetap_manifest::Cause as Recorded;
 
 /// How far a dispatch's figures can be trusted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -43,6 +44,9 @@ pub struct Problem {
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Kind {
+    NotCaptured,
+    BufferFull,
+    CaptureFault,
     EmptyTrace,
     ZeroTrace,
     NotATrace,
@@ -73,11 +77,29 @@ impl Verdict {
     /// Judges a dispatch.
     pub fn new(profile: &DispatchProfile) -> Self {
         let mut problems = Problems::default();
+        let losses = &profile.dispatch.losses;
+        for loss in losses {
+            let kind = match loss.cause {
+                Recorded::BufferFull => Kind::BufferFull,
+                Recorded::PointerPastEnd | Recorded::MemoryFault => Kind::CaptureFault,
+                _ => Kind::NotCaptured,
+            };
+            problems.add(kind, None, || loss.to_string());
+        }
+        if profile.traces.is_empty() && losses.is_empty() {
+            problems.add(Kind::NotCaptured, None, || {
+                "it was traced, but its .att files are not here; copy them too".into()
+            });
+        }
         for trace in &profile.traces {
-            trace_problems(trace, &profile.dispatch.program, &mut problems);
+            let is_explained = losses.iter().any(|loss| loss.engine.map(u64::from) == Some(trace.file.engine));
+            trace_problems(trace, is_explained, &profile.dispatch.program, &mut problems);
         }
         let is_empty = profile.sum(Totals::instructions) == 0;
-        if is_empty && let Some(header) = profile.traces.iter().find_map(|trace| trace.totals.header) {
+        if is_empty
+            && losses.is_empty()
+            && let Some(header) = profile.traces.iter().find_map(|trace| trace.totals.header)
+        {
             problems.add(Kind::NoWaves, None, || no_waves(profile, header));
         }
         if let (count @ 1.., true) = (profile.unattributed(), problems.0.is_empty()) {
@@ -105,8 +127,9 @@ impl Verdict {
     }
 }
 
-fn trace_problems(trace: &TraceProfile, program: &Program, problems: &mut Problems) {
-    if let Some(error) = &trace.error {
+/// `is_explained` says that the recorder knows why the trace is short, so no cause needs to be guessed.
+fn trace_problems(trace: &TraceProfile, is_explained: bool, program: &Program, problems: &mut Problems) {
+    if let Some(error) = trace.error.as_ref().filter(|_| !is_explained) {
         let kind = match error {
             Error::Trace { source: sqtt::Error::Empty, .. } => Kind::EmptyTrace,
             Error::Trace { source: sqtt::Error::Zeros, .. } => Kind::ZeroTrace,
@@ -119,7 +142,7 @@ fn trace_problems(trace: &TraceProfile, program: &Program, problems: &mut Proble
     }
     let Some(header) = trace.totals.header else { return };
     let name = trace.file.path.display();
-    if let Some(evidence) = cut_evidence(trace, header) {
+    if let Some(evidence) = cut_evidence(trace, header).filter(|_| !is_explained) {
         problems.add(Kind::CutTrace, None, || {
             let size = trace.file.size;
             format!("{name} is cut off at byte {size}, {evidence}; if the file was copied whole, capture again with a larger buffer, and stop after the kernel")

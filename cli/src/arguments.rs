@@ -10,11 +10,13 @@ use wavetap_core::Processor;
 const EXAMPLES: &str = "\
 Examples:
   wavetap demo
-  rocprofv3 --att -d out -- ./app && wavetap report out
+  wavetap record -o out --kernel gemm -- ./app
+  wavetap report out
   wavetap report se0.att --code kernel.hsaco@0x7f5e7e353000
   wavetap export out --format csv -o stats
 
-Exit status: 0 done, 1 failed, 2 bad usage, 3 the trace holds no instructions.";
+Exit status: 0 done, 1 failed, 2 bad usage, 3 the trace holds no instructions.
+`record` passes on the status of a program that fails.";
 
 /// Shows what an AMD GPU kernel did, instruction by instruction.
 #[derive(Parser)]
@@ -28,6 +30,10 @@ pub struct Arguments {
 pub enum Command {
     /// Report on a built-in, simulated sample
     Demo(Display),
+    /// Run a program and trace its kernels (not yet run on hardware)
+    Record(Box<crate::record::Arguments>),
+    /// Say whether this machine can trace, and what to do if it cannot
+    Doctor,
     /// Say whether a capture can be trusted, and where its cycles went
     Report {
         #[command(flatten)]
@@ -55,7 +61,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Input {
-    /// A folder that rocprofv3 wrote, or one .att file
+    /// A folder that `wavetap record` or rocprofv3 wrote, or one .att file
     pub path: PathBuf,
     /// Code that the capture lacks: a code object, raw instructions or a code.json. Add the address at which it was
     /// loaded if the trace does not say. May be repeated

@@ -1,6 +1,8 @@
 //! The `wavetap` command: arguments, progress and printing.
 
 mod arguments;
+mod doctor;
+mod record;
 mod text;
 
 use arguments::{Arguments, Command, Display, Format, Input};
@@ -22,6 +24,8 @@ const NO_INSTRUCTIONS: u8 = 3;
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Demo(display) => report(&demo::capture(), &display),
+        Command::Record(arguments) => return record::run(*arguments),
+        Command::Doctor => doctor::run(),
         Command::Report { input, display } => open(input).and_then(|capture| report(&capture, &display)),
         Command::Export { input, format: Format::Csv, output } => {
             open(input).and_then(|capture| export(&capture, &output))
@@ -73,6 +77,7 @@ fn export(capture: &Capture, folder: &Path) -> Result<ExitCode, Error> {
             tell(&format!("{name} is {}: {}", text::status(verdict.status), problem.message));
         }
     }
+    text::notes(capture.recorded.packets_not_inspected, &capture.recorded.errors).iter().for_each(|note| tell(note));
     if written.lacks_operands {
         tell(text::NO_OPERANDS);
     }
@@ -83,7 +88,9 @@ fn status<'a>(mut verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> ExitCo
     if verdicts.clone().any(|verdict| verdict.status != Status::Empty) {
         return ExitCode::SUCCESS;
     }
-    let cause = verdicts.find_map(|verdict| verdict.problems.first()).map_or("", |problem| &problem.message);
+    let cause = verdicts
+        .find_map(|verdict| verdict.problems.first())
+        .map_or("no dispatch was chosen", |problem| &problem.message);
     tell(&format!("the capture holds no instructions: {cause}"));
     ExitCode::from(NO_INSTRUCTIONS)
 }

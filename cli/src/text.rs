@@ -1,6 +1,8 @@
 //! The report, for a terminal.
 
 use indicatif::HumanCount;
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use wavetap_analysis::report::{Dispatch, Hotspot, Report};
 use wavetap_analysis::verdict::Status;
@@ -25,6 +27,12 @@ pub fn visible(text: &str) -> String {
         .collect()
 }
 
+/// A word as a shell must be given it.
+pub fn quoted(word: impl AsRef<OsStr>) -> String {
+    let word = word.as_ref().to_string_lossy();
+    shlex::try_quote(&word).map_or_else(|_| word.to_string(), String::from)
+}
+
 pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     if report.simulated {
         writeln!(out, "This trace is simulated: no GPU made it, and its timings are invented.\n")?;
@@ -37,14 +45,27 @@ pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         summary(dispatch, out)?;
         costs(dispatch, out)?;
     }
+    for note in notes(report.packets_not_inspected, &report.errors) {
+        writeln!(out, "\nNote: {}.", visible(&note))?;
+    }
     if report.lacks_operands {
         writeln!(out, "\nNote: {NO_OPERANDS}.")?;
     }
     Ok(())
 }
 
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+/// What the recorder said of a capture as a whole, each thing once.
+pub fn notes(packets_not_inspected: u64, errors: &[String]) -> BTreeSet<String> {
+    let unseen = (packets_not_inspected > 0).then(|| {
+        let packets = counted(packets_not_inspected, "vendor packet");
+        format!("{packets} passed not inspected, and any kernels in them are missing; if they replay a graph, launch its kernels one by one")
+    });
+    errors.iter().cloned().chain(unseen).collect()
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    let plural = if noun.ends_with(['h', 's']) { "es" } else { "s" };
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { plural })
 }
 
 fn cycles(count: i64) -> String {

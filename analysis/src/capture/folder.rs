@@ -1,7 +1,8 @@
 //! Sorts the files of a folder into dispatches, and pairs each with its own process's code.
 
 use super::names::{self, has_extension};
-use super::{Dispatch, TraceFile};
+use super::recorded::Manifests;
+use super::{Capture, Dispatch, TraceFile};
 use crate::Error;
 use crate::code::{CodeFile, Given, Objects, Program};
 use std::collections::BTreeMap;
@@ -13,7 +14,7 @@ use walkdir::WalkDir;
 pub const MAX_DEPTH: usize = 6;
 
 /// The folder of a process's traces, and the prefix of their names.
-type Process = (PathBuf, String);
+pub(super) type Process = (PathBuf, String);
 
 struct CodeObject {
     prefix: Option<String>,
@@ -21,7 +22,7 @@ struct CodeObject {
     file: Arc<CodeFile>,
 }
 
-pub(super) fn dispatches(path: &Path, given: &[Given]) -> Result<Vec<Dispatch>, Error> {
+pub(super) fn open(path: &Path, given: &[Given]) -> Result<Capture, Error> {
     let is_folder = path.metadata().map_err(Error::reading(path))?.is_dir();
     let root = if is_folder { path } else { folder_of(path) };
     let files = if is_folder { files_within(root)? } else { files_beside(root) };
@@ -37,7 +38,15 @@ pub(super) fn dispatches(path: &Path, given: &[Given]) -> Result<Vec<Dispatch>, 
         let process = processes.entry((folder_of(&path).to_owned(), name.prefix)).or_default();
         process.entry((name.dispatch, name.agent)).or_default().push(TraceFile::open(path, name.engine)?);
     }
-    if processes.is_empty() {
+    let mut manifests =
+        Manifests::read(files.iter().filter(|it| it.ends_with(wavetap_manifest::FILE)).map(|it| folder_of(it)));
+    if is_folder {
+        // A dispatch that was chosen is shown even if no trace came of it.
+        for (process, dispatch) in manifests.chosen() {
+            processes.entry(process).or_default().entry(dispatch).or_default();
+        }
+    }
+    if processes.is_empty() && !manifests.is_any_read {
         return Err(Error::NoTraces(path.to_owned()));
     }
 
@@ -61,11 +70,13 @@ pub(super) fn dispatches(path: &Path, given: &[Given]) -> Result<Vec<Dispatch>, 
                 listings.get(&None).into_iter().flatten().filter(|it| process.0.starts_with(folder_of(&it.path)));
             let listing = nearest(named, &process.0).or_else(|| nearest(plain, &process.0));
             let program = Program::new(objects.clone(), listing.cloned(), given.clone());
+            let (kernel, mut losses) = manifests.take(&process, (id, agent));
+            losses.retain(|loss| is_folder || loss.engine.is_none_or(|engine| u64::from(engine) == traces[0].engine));
             let process = name.to_string_lossy().trim_end_matches('/').to_owned();
-            found.push(Dispatch { id, agent, process, traces, program });
+            found.push(Dispatch { id, agent, process, traces, program, kernel, losses });
         }
     }
-    Ok(found)
+    Ok(Capture { dispatches: found, is_simulated: manifests.is_simulated, recorded: manifests.whole })
 }
 
 fn folder_of(file: &Path) -> &Path {

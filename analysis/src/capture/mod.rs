@@ -2,14 +2,17 @@
 
 mod folder;
 mod names;
+mod recorded;
 mod trace;
 
 pub use folder::MAX_DEPTH;
+pub use recorded::Recorded;
 pub use trace::{Reader, TraceFile};
 
 use crate::Error;
 use crate::code::{Given, Program};
 use std::path::Path;
+use wavetap_manifest::Loss;
 
 /// The traces under one path.
 pub struct Capture {
@@ -17,6 +20,8 @@ pub struct Capture {
     pub dispatches: Vec<Dispatch>,
     /// Whether a simulation made it, and no GPU.
     pub is_simulated: bool,
+    /// What its `wavetap.json` files say of it as a whole.
+    pub recorded: Recorded,
 }
 
 /// One traced dispatch.
@@ -31,13 +36,17 @@ pub struct Dispatch {
     pub traces: Vec<TraceFile>,
     /// The code that it may have run.
     pub program: Program,
+    /// Its kernel, if a `wavetap.json` names it.
+    pub kernel: Option<String>,
+    /// What that file says is missing of it.
+    pub losses: Vec<Loss>,
 }
 
 impl Capture {
     /// Opens a folder with rocprofv3's file names, or one trace together with the code that lies beside it.
     /// `given` is more code, for addresses that the capture's own files do not cover.
     pub fn open(path: &Path, given: &[Given]) -> Result<Self, Error> {
-        Ok(Self { dispatches: folder::dispatches(path, given)?, is_simulated: false })
+        folder::open(path, given)
     }
 
     /// The size of all its traces, in bytes.

@@ -56,7 +56,16 @@ pub fn capture() -> Capture {
     );
     let traces = vec![TraceFile::in_memory("the sample".into(), 0, trace(32))];
     Capture {
-        dispatches: vec![Dispatch { id: 1, agent: 0, process: String::new(), traces, program }],
+        dispatches: vec![Dispatch {
+            id: 1,
+            agent: 0,
+            process: String::new(),
+            traces,
+            program,
+            kernel: None,
+            losses: Vec::new(),
+        }],
         is_simulated: true,
+        recorded: Default::default(),
     }
 }

@@ -1,0 +1,66 @@
+//! Claims the folder that a capture goes into.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use wavetap_manifest::{FILE, Manifest, Settings, is_journal};
+
+/// What launchers call a process's rank. Each rank's command gets a folder of its own.
+const RANKS: [&str; 6] =
+    ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "RANK", "SLURM_PROCID"];
+
+/// A folder that no other `record` writes into.
+pub struct Folder {
+    pub path: PathBuf,
+    _lock: File,
+}
+
+/// The folder for this command, within the one that was asked for.
+pub fn place(output: &Path) -> PathBuf {
+    let rank = RANKS.iter().find_map(|name| std::env::var(name).ok()?.parse::<u32>().ok());
+    rank.map_or(output.to_owned(), |rank| output.join(format!("rank_{rank}")))
+}
+
+fn is_trace(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("att"))
+}
+
+/// The files of a capture that lie directly in the folder.
+fn captured_files(folder: &Path) -> Vec<PathBuf> {
+    let is_code = |path: &Path| path.file_name().is_some_and(|it| it.to_string_lossy().contains("_code_object_id_"));
+    let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|it| is_trace(it) || is_code(it) || is_journal(it) || it.ends_with(FILE)).collect()
+}
+
+/// Refuses a folder that holds a capture. What a run that chose nothing left behind is none.
+pub fn check(folder: &Path, force: bool) -> Result<(), String> {
+    let files = captured_files(folder);
+    let chose_nothing =
+        || Manifest::read(folder).is_ok_and(|it| it.processes.iter().all(|it| it.dispatches.is_empty()));
+    match force || files.is_empty() || (!files.iter().any(|it| is_trace(it)) && chose_nothing()) {
+        true => Ok(()),
+        false => Err(format!(
+            "{} already holds a capture; choose another folder, or replace it with --force",
+            folder.display()
+        )),
+    }
+}
+
+impl Folder {
+    pub fn claim(folder: &Path, force: bool, settings: Settings) -> Result<Self, String> {
+        let failed =
+            |error: io::Error| format!("cannot write into {}: {error}; choose another folder", folder.display());
+        let lock = fs::create_dir_all(folder).and_then(|()| File::open(folder)).map_err(failed)?;
+        // Some network file systems have no locks.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(format!(
+                "another `wavetap record` is writing into {}; choose another folder",
+                folder.display()
+            ));
+        }
+        check(folder, force)?;
+        captured_files(folder).iter().try_for_each(fs::remove_file).map_err(failed)?;
+        Manifest::new(settings).write(folder).map_err(failed)?;
+        Ok(Self { path: folder.canonicalize().map_err(failed)?, _lock: lock })
+    }
+}

@@ -1,0 +1,34 @@
+//! Runs the profiled program, and outlives it.
+
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+
+/// The signals that this process ignores, as `nohup` arranges it. The program has to inherit that.
+fn ignored() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.unwrap_or(0)
+}
+
+/// Returns its status, as a shell gives it. Signals that are sent to this process go to the program.
+pub fn run(command: &mut Command) -> io::Result<u8> {
+    let ignored = ignored();
+    let passed =
+        [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2].into_iter().filter(|it| ignored >> (it - 1) & 1 == 0);
+    let mut signals = SignalsInfo::<WithRawSiginfo>::new(passed.chain([SIGCHLD]))?;
+    let mut child = command.spawn()?;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8);
+        }
+        // A positive code means that the kernel sent it, and the terminal's keys reach the program by themselves.
+        for sent in signals.wait().filter(|it| it.si_signo != SIGCHLD && (it.si_code <= 0 || it.si_signo == SIGHUP)) {
+            Signal::from_named_raw(sent.si_signo).map(|signal| kill_process(Pid::from_child(&child), signal));
+        }
+    }
+}

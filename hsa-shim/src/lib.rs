@@ -1,0 +1,58 @@
+//! Takes thread traces of chosen dispatches, through AMD's HSA runtime (ROCr 6.0 and later).
+//! It has run on a simulated driver, and not yet on hardware.
+//!
+//! Register a [`Profiler`], and call [`load`] before anything else starts the runtime:
+//!
+//! ```no_run
+//! use std::sync::Arc;
+//! use wavetap_hsa::{Agent, Choice, Context, Dispatch, Profiler, ThreadTrace, Trace};
+//!
+//! struct Gemms(Arc<ThreadTrace>);
+//!
+//! impl Profiler for Gemms {
+//!     fn choose(&self, dispatch: &Dispatch) -> Option<Choice> {
+//!         dispatch.kernel.symbol.contains("gemm").then(|| Choice::trace(&self.0))
+//!     }
+//!
+//!     fn traced(&self, dispatch: &Dispatch, trace: Trace) {
+//!         println!("dispatch {}, engine {}: {} bytes", dispatch.id, trace.engine, trace.bytes.len());
+//!     }
+//! }
+//!
+//! let gpu = Agent::gpu(0)?;
+//! let trace = ThreadTrace::new(gpu, &ThreadTrace::defaults(gpu))?;
+//! Context::new(Gemms(trace))?.start();
+//! wavetap_hsa::load()?;
+//! # Ok::<(), wavetap_hsa::Error>(())
+//! ```
+//!
+//! A library that the runtime loads uses [`export_tool!`] in place of [`load`].
+
+#![allow(unsafe_code)]
+
+mod code;
+mod context;
+mod device;
+pub mod doctor;
+mod error;
+mod hooks;
+mod hsa;
+mod load;
+mod profiler;
+mod queue;
+pub mod record;
+mod runtime;
+mod thread_trace;
+mod threads;
+mod topology;
+
+pub use code::{CodeObject, Kernel};
+pub use context::{Context, MAX_CONTEXTS};
+pub use error::{Error, tell};
+pub use hooks::Table;
+pub use load::load;
+pub use profiler::{Choice, Dispatch, Lost, Profiler, Trace};
+pub use thread_trace::ThreadTrace;
+pub use threads::{around_new_threads, contain, patience};
+pub use topology::{Agent, Properties};
+pub use wavetap_core::pm4::trace::{Health, Settings, Streamed};

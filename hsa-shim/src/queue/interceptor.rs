@@ -1,0 +1,136 @@
+//! The function that the runtime passes each of a queue's packets through.
+
+use super::Queue;
+use super::job::{Job, Part};
+use crate::hsa::Writer;
+use crate::{Choice, Context, Dispatch, Error, Kernel, Lost, code, contain};
+use std::ffi::c_void;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock};
+use wavetap_core::aql::{Kind, Packet};
+use wavetap_core::intercept::{Batch, MAX_EXPANSION, Wrap};
+use wavetap_core::pm4::IndirectBuffer;
+use zerocopy::FromZeros;
+
+/// Descriptors lie 64 bytes apart, so a code object with this many kernels has no two in one place.
+const CACHED_KERNELS: usize = 4096;
+
+static DISPATCHES: AtomicU64 = AtomicU64::new(0);
+static UNKNOWN: LazyLock<Arc<Kernel>> = LazyLock::new(Arc::default);
+
+/// What the interceptor alone uses.
+pub struct Local {
+    output: Vec<Packet>,
+    /// The kernels that were dispatched lately, so that finding one takes no lock.
+    kernels: Box<[Arc<Kernel>; CACHED_KERNELS]>,
+}
+
+impl Local {
+    pub fn new(ring: usize) -> Option<Self> {
+        let output = Packet::new_vec_zeroed(ring * MAX_EXPANSION).ok()?;
+        Some(Self { output, kernels: vec![UNKNOWN.clone(); CACHED_KERNELS].try_into().ok()? })
+    }
+}
+
+pub unsafe extern "C" fn intercept(packets: *const Packet, count: u64, _index: u64, queue: *mut c_void, write: Writer) {
+    // SAFETY: the runtime gives the packets, and the queue that was registered. It holds its lock on that queue.
+    let (input, queue, Local { output, kernels }) = unsafe {
+        let queue = &*queue.cast::<Queue>();
+        (std::slice::from_raw_parts(packets, count as usize), queue, &mut *queue.local.get())
+    };
+    let mut batch = Batch::new(input, output);
+    for (index, packet) in input.iter().enumerate() {
+        match packet.kind() {
+            Kind::Dispatch => {
+                let object = packet.launch().kernel_object;
+                let kernel = &mut kernels[object as usize / 64 % CACHED_KERNELS];
+                if !kernel.is_at(object) {
+                    look_up(object, kernel);
+                }
+                offer(queue, kernel, packet, &mut batch, index);
+            }
+            Kind::Opaque => Context::started().for_each(|context| _ = context.call(|it| it.not_inspected())),
+            Kind::Barrier => {}
+        }
+    }
+    let output = batch.finish();
+    // SAFETY: the writer copies the packets.
+    unsafe { write(output.as_ptr(), output.len() as u64) };
+}
+
+#[cold]
+fn look_up(object: u64, slot: &mut Arc<Kernel>) {
+    *slot = code::kernel_at(object).unwrap_or_else(|| UNKNOWN.clone());
+}
+
+/// Asks the contexts about a dispatch, until one chooses it.
+#[inline]
+fn offer(queue: &Queue, kernel: &Arc<Kernel>, packet: &Packet, batch: &mut Batch, index: usize) {
+    let id = DISPATCHES.fetch_add(1, Relaxed) + 1;
+    let dispatch = Dispatch { id, agent: queue.device.agent, queue: queue.id, kernel, packet, user: 0 };
+    if let Some(first) = Context::started().find_map(|context| choice_of(context, &dispatch)) {
+        contain(|| {
+            admit(
+                queue,
+                first,
+                Job { id, kernel: kernel.clone(), packet: *packet, trace: None, markers: None },
+                batch,
+                index,
+            )
+        });
+    }
+}
+
+#[inline]
+fn choice_of(context: &'static Context, dispatch: &Dispatch) -> Option<(&'static Context, Choice)> {
+    Some((context, context.call(|profiler| profiler.choose(dispatch))??))
+}
+
+/// Asks the remaining contexts too, and wraps the dispatch in all that they chose.
+#[cold]
+fn admit(queue: &Queue, first: (&'static Context, Choice), mut job: Job, batch: &mut Batch, index: usize) {
+    let (asked, plain, mut holds_completion) = (first.0.index, job.clone(), false);
+    let others = Context::started().filter(|context| context.index > asked);
+    for (context, choice) in [first].into_iter().chain(others.filter_map(|it| choice_of(it, &plain.dispatch(queue, 0))))
+    {
+        holds_completion |= choice.holds_completion;
+        if let Some(setup) = choice.trace.filter(|it| it.agent.id == queue.device.agent.id && context.session.admit()) {
+            let part = Part { context, setup, user: choice.user };
+            match job.trace {
+                None => job.trace = Some(part),
+                Some(_) => part.finish(&plain.dispatch(queue, part.user), Err(Lost::Taken)),
+            }
+        }
+    }
+    let wrap = match wrap_of(queue, &mut job) {
+        Ok(wrap) => Wrap { holds_completion, ..wrap },
+        Err(error) => return job.finish(queue, Err(Lost::Failed(error))),
+    };
+    queue.jobs.admit();
+    let admitted = queue.machine.lock().admit(batch, index, &wrap, job);
+    match admitted {
+        Ok(()) => queue.wake(),
+        Err((job, miss)) => {
+            job.finish(queue, Err(Lost::Missed(miss)));
+            queue.jobs.retire();
+        }
+    }
+}
+
+fn wrap_of(queue: &Queue, job: &mut Job) -> Result<Wrap, Error> {
+    let device = &queue.device;
+    job.markers = job.trace.is_some().then(|| device.markers()).transpose()?;
+    let [start, stop] = [0, 1].map(|end| match job.lengths()[end] {
+        0 => Ok(None),
+        words => IndirectBuffer::new(device.generation, queue.addresses[end], words)
+            .map(Some)
+            .map_err(|it| device.agent.refuses(it)),
+    });
+    Ok(Wrap {
+        start: start?,
+        markers: job.markers.as_ref().and_then(|it| it.commands),
+        stop: stop?,
+        holds_completion: false,
+    })
+}

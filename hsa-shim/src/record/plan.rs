@@ -1,0 +1,64 @@
+//! A capture's settings, checked against this machine.
+
+use crate::{Agent, Error, ThreadTrace};
+use regex::Regex;
+use std::sync::Arc;
+use wavetap_core::Generation;
+use wavetap_manifest::{Settings, TraceSettings};
+
+/// Settings that are known to work.
+pub struct Plan {
+    /// The settings.
+    pub settings: Settings,
+    /// The GPUs that are watched.
+    pub gpus: Vec<Watched>,
+    pub(super) pattern: Option<Regex>,
+}
+
+/// What is measured on one GPU.
+pub struct Watched {
+    /// The GPU.
+    pub agent: &'static Agent,
+    /// Its trace.
+    pub trace: Option<Arc<ThreadTrace>>,
+}
+
+impl Plan {
+    /// Checks the settings.
+    pub fn new(settings: Settings) -> Result<Self, Error> {
+        let pattern =
+            settings.kernel.as_deref().map(Regex::new).transpose().map_err(|it| Error::Pattern(it.to_string()))?;
+        let mut agents = settings.gpus.iter().map(|&number| Agent::gpu(number)).collect::<Result<Vec<_>, _>>()?;
+        if agents.is_empty() {
+            agents.extend(Agent::gpus().filter(|agent| agent.geometry().is_ok()));
+        }
+        if agents.is_empty() {
+            Agent::gpu(0)?.geometry()?;
+        }
+        let watch =
+            |agent| Ok(Watched { agent, trace: settings.trace.as_ref().map(|it| trace_of(agent, it)).transpose()? });
+        Ok(Self { gpus: agents.into_iter().map(watch).collect::<Result<_, _>>()?, settings, pattern })
+    }
+
+    pub(super) fn gpu(&self, agent: &Agent) -> Option<&Watched> {
+        self.gpus.iter().find(|gpu| gpu.agent.id == agent.id)
+    }
+}
+
+fn trace_of(
+    agent: &'static Agent,
+    &TraceSettings { cu, engines, simds, buffer_size }: &TraceSettings,
+) -> Result<Arc<ThreadTrace>, Error> {
+    let (gpu, usual) = (agent.geometry()?, ThreadTrace::defaults(agent));
+    if engines != u32::MAX && engines & !gpu.engine_mask() != 0 {
+        return Err(Error::NoSuchEngine { gpu: agent.to_string(), last: gpu.engines - 1 });
+    }
+    let simds = match simds {
+        None => usual.simds,
+        Some(mask) if gpu.target.generation() == Generation::Gfx9 => mask,
+        Some(mask) if mask.is_power_of_two() => mask.trailing_zeros() as u8,
+        Some(_) => return Err(Error::OneSimd { gpu: agent.to_string() }),
+    };
+    let cu = cu.map_or_else(|| agent.pick_cu(engines, None), Ok)?;
+    ThreadTrace::new(agent, &crate::Settings { cu, engines, simds, buffer_size, ..usual })
+}
