@@ -1,23 +1,29 @@
 # make install PREFIX=DIR puts a relocatable tree in DIR.
 
 PREFIX ?= /usr/local
+PROFILE ?= release
 CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 
-built := $(CARGO_TARGET_DIR)/release
+built := $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)
 root := $(DESTDIR)$(PREFIX)
 decoder := librocprof-trace-decoder.so
+sdk := librocprofiler-sdk.so
 
 .PHONY: all install
 
 all:
-	$(CARGO) build --release --locked --target-dir "$(CARGO_TARGET_DIR)"
+	$(CARGO) build --profile $(PROFILE) --locked --target-dir "$(CARGO_TARGET_DIR)"
 
 install: all
 	install -D -m 755 "$(built)/wavetap" "$(root)/bin/wavetap"
 	install -D -m 755 "$(built)/librocprof_trace_decoder.so" "$(root)/lib/$(decoder).0.2"
 	ln -sf $(decoder).0.2 "$(root)/lib/$(decoder)"
-	install -D -m 644 -t "$(root)/include/rocprof_trace_decoder" capi/include/rocprof_trace_decoder/*.h
+	install -D -m 755 -t "$(root)/lib/wavetap" "$(built)/libwavetap_record.so"
+	install -m 755 "$(built)/librocprofiler_sdk_v0.so" "$(root)/lib/wavetap/$(sdk).0"
+	install -m 755 "$(built)/librocprofiler_sdk_v1.so" "$(root)/lib/wavetap/$(sdk).1"
+	ln -sf $(sdk).1 "$(root)/lib/wavetap/$(sdk)"
+	for header in $$(cd capi && find include -name '*.h'); do install -D -m 644 capi/$$header "$(root)/$$header" || exit; done
 	install -D -m 644 -t "$(root)/lib/pkgconfig" capi/packaging/*.pc
 	install -D -m 644 -t "$(root)/lib/cmake/rocprof-trace-decoder" capi/packaging/*.cmake
 	install -D -m 644 -t "$(root)/share/doc/wavetap" LICENSE

@@ -13,7 +13,7 @@ pub enum Error {
     #[error("cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: io::Error },
     #[error(
-        "{} has no .att file within {} levels; give the folder that `wavetap record` or `rocprofv3 --att` wrote, or one trace",
+        "{} has no .att file and no counters within {} levels; give the folder that `wavetap record` or `rocprofv3 --att` wrote, or one trace",
         .0.display(),
         crate::capture::MAX_DEPTH
     )]
@@ -22,6 +22,12 @@ pub enum Error {
     Trace { path: PathBuf, source: sqtt::Error },
     #[error("cannot use {} as code: {reason}", path.display())]
     Code { path: PathBuf, reason: String },
+    #[error("cannot read the counters in {}: {reason}", path.display())]
+    Counters { path: PathBuf, reason: String },
+    #[error(
+        "the passes cannot be joined, because in pass {pass} {how}; each pass's values are kept apart, so make the program repeat itself, or count in one pass"
+    )]
+    PassesDiffer { pass: usize, how: String },
     #[error("there is not enough memory for a decoder")]
     Memory,
 }

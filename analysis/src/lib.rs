@@ -12,6 +12,7 @@
 
 pub mod capture;
 pub mod code;
+pub mod counters;
 pub mod demo;
 mod error;
 pub mod export;

@@ -2,6 +2,7 @@
 
 use crate::capture::{Dispatch, TraceFile};
 use crate::code::Program;
+use crate::counters::Summary;
 use crate::totals::{Cost, Totals};
 use crate::{Capture, Error};
 use rayon::prelude::*;
@@ -15,6 +16,8 @@ pub struct Profile<'a> {
     pub capture: &'a Capture,
     /// One for each of its dispatches.
     pub dispatches: Vec<DispatchProfile<'a>>,
+    /// Its counters, if it has any.
+    pub counters: Option<Summary>,
 }
 
 /// The totals of one dispatch.
@@ -61,7 +64,7 @@ impl<'a> Profile<'a> {
         {
             return Err(error);
         }
-        Ok(Self { capture, dispatches })
+        Ok(Self { capture, dispatches, counters: Summary::new(capture)? })
     }
 }
 

@@ -1,6 +1,7 @@
 //! What `wavetap report` says, as data. Its JSON form is described in `docs/reports.md`.
 
 use crate::code::{Listings, Scope};
+use crate::counters::Summary;
 use crate::totals::{Cost, Totals};
 use crate::verdict::Verdict;
 use crate::{DispatchProfile, Profile};
@@ -26,6 +27,8 @@ pub struct Report {
     pub errors: Vec<String>,
     /// The traced dispatches.
     pub dispatches: Vec<Dispatch>,
+    /// The counters, if the capture has any.
+    pub counters: Option<Summary>,
 }
 
 /// One dispatch.
@@ -133,6 +136,7 @@ impl Report {
             packets_not_inspected: profile.capture.recorded.packets_not_inspected,
             errors: profile.capture.recorded.errors.clone(),
             dispatches: ranked.iter().map(|(it, costs)| Dispatch::new(it, costs, &listings)).collect(),
+            counters: profile.counters.clone(),
         }
     }
 }

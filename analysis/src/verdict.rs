@@ -47,6 +47,7 @@ pub enum Kind {
     NotCaptured,
     BufferFull,
     CaptureFault,
+    InvalidCounters,
     EmptyTrace,
     ZeroTrace,
     NotATrace,
@@ -109,22 +110,29 @@ impl Verdict {
                 )
             });
         }
-        let problem = |((kind, code_object), (message, more)): ((Kind, Option<u64>), (String, usize))| match (
-            more,
-            code_object,
-        ) {
-            (0, _) | (_, Some(_)) => Problem { kind, message },
-            (more, None) => Problem { kind, message: format!("{message} (and {more} more of the kind)") },
+        let problem = |((kind, code_object), (message, count)): ((Kind, Option<u64>), (String, usize))| Problem {
+            kind,
+            message: message + &more(if code_object.is_some() { 0 } else { count }),
         };
         let mut problems: Vec<_> = problems.0.into_iter().map(problem).collect();
         problems.dedup();
-        let status = match (is_empty, problems.is_empty()) {
-            (true, _) => Status::Empty,
-            (_, true) => Status::Complete,
-            (_, false) => Status::Partial,
-        };
-        Self { status, problems }
+        Self { status: Status::of(is_empty, &problems), problems }
     }
+}
+
+impl Status {
+    pub(crate) fn of(is_empty: bool, problems: &[Problem]) -> Self {
+        match (is_empty, problems) {
+            (true, _) => Self::Empty,
+            (false, []) => Self::Complete,
+            (false, _) => Self::Partial,
+        }
+    }
+}
+
+/// What follows a message that stands for this many others.
+pub fn more(count: usize) -> String {
+    if count == 0 { String::new() } else { format!(" (and {count} more of the kind)") }
 }
 
 /// `is_explained` says that the recorder knows why the trace is short, so no cause needs to be guessed.

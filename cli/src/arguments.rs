@@ -11,6 +11,7 @@ const EXAMPLES: &str = "\
 Examples:
   wavetap demo
   wavetap record -o out --kernel gemm -- ./app
+  wavetap record -o out --counters SQ_WAVES,TCC_HIT -- ./app
   wavetap report out
   wavetap report se0.att --code kernel.hsaco@0x7f5e7e353000
   wavetap export out --format csv -o stats
@@ -30,8 +31,10 @@ pub struct Arguments {
 pub enum Command {
     /// Report on a built-in, simulated sample
     Demo(Display),
-    /// Run a program and trace its kernels (not yet run on hardware)
+    /// Run a program, and trace or count its kernels (not yet run on hardware)
     Record(Box<crate::record::Arguments>),
+    /// List and search the counters
+    Counters(crate::counters::Arguments),
     /// Say whether this machine can trace, and what to do if it cannot
     Doctor,
     /// Say whether a capture can be trusted, and where its cycles went
@@ -61,7 +64,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Input {
-    /// A folder that `wavetap record` or rocprofv3 wrote, or one .att file
+    /// A folder that `wavetap record` or rocprofv3 wrote, one .att file, or one .csv file of counters
     pub path: PathBuf,
     /// Code that the capture lacks: a code object, raw instructions or a code.json. Add the address at which it was
     /// loaded if the trace does not say. May be repeated
@@ -101,7 +104,7 @@ fn code(argument: OsString) -> Result<(PathBuf, Option<u64>), String> {
     Ok((OsStr::from_bytes(&bytes[..at]).into(), Some(address)))
 }
 
-fn target(name: &str) -> Result<Processor, String> {
+pub fn target(name: &str) -> Result<Processor, String> {
     Processor::from_name(name)
         .ok_or_else(|| format!("choose one of {}", Vec::from_iter(Processor::ALL.iter().map(|it| it.name)).join(", ")))
 }

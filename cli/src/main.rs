@@ -1,12 +1,15 @@
 //! The `wavetap` command: arguments, progress and printing.
 
 mod arguments;
+mod counters;
 mod doctor;
+mod failure;
 mod record;
 mod text;
 
 use arguments::{Arguments, Command, Display, Format, Input};
 use clap::Parser;
+use failure::finish;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -24,7 +27,8 @@ const NO_INSTRUCTIONS: u8 = 3;
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Demo(display) => report(&demo::capture(), &display),
-        Command::Record(arguments) => return record::run(*arguments),
+        Command::Record(arguments) => return finish(record::run(*arguments)),
+        Command::Counters(arguments) => return finish(counters::run(&arguments)),
         Command::Doctor => doctor::run(),
         Command::Report { input, display } => open(input).and_then(|capture| report(&capture, &display)),
         Command::Export { input, format: Format::Csv, output } => {
@@ -65,7 +69,7 @@ fn report(capture: &Capture, display: &Display) -> Result<ExitCode, Error> {
         false => text::write(&report, &mut out),
     };
     printed(written.and_then(|()| out.flush()))?;
-    Ok(status(report.dispatches.iter().map(|dispatch| &dispatch.verdict)))
+    Ok(status(report.dispatches.iter().map(|it| &it.verdict).chain(report.counters.iter().map(|it| &it.verdict))))
 }
 
 fn export(capture: &Capture, folder: &Path) -> Result<ExitCode, Error> {
@@ -90,7 +94,7 @@ fn status<'a>(mut verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> ExitCo
     }
     let cause = verdicts
         .find_map(|verdict| verdict.problems.first())
-        .map_or("no dispatch was chosen", |problem| &problem.message);
+        .map_or("no dispatch was traced", |problem| &problem.message);
     tell(&format!("the capture holds no instructions: {cause}"));
     ExitCode::from(NO_INSTRUCTIONS)
 }

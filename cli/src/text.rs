@@ -1,11 +1,12 @@
 //! The report, for a terminal.
 
-use indicatif::HumanCount;
+use indicatif::{HumanCount, HumanFloatCount};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::io::{self, Write};
+use wavetap_analysis::counters::{Counter, Summary};
 use wavetap_analysis::report::{Dispatch, Hotspot, Report};
-use wavetap_analysis::verdict::Status;
+use wavetap_analysis::verdict::{Status, Verdict};
 
 pub const NO_OPERANDS: &str = "operands are not shown, because no llvm-mc or llvm-objdump for this GPU was found; install ROCm or LLVM, or set WAVETAP_DISASSEMBLER";
 
@@ -35,7 +36,8 @@ pub fn quoted(word: impl AsRef<OsStr>) -> String {
 
 pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     if report.simulated {
-        writeln!(out, "This trace is simulated: no GPU made it, and its timings are invented.\n")?;
+        let (what, figures) = if report.dispatches.is_empty() { ("capture", "figures") } else { ("trace", "timings") };
+        writeln!(out, "This {what} is simulated: no GPU made it, and its {figures} are invented.\n")?;
     }
     let has_many_processes = report.dispatches.windows(2).any(|pair| pair[0].process != pair[1].process);
     for (number, dispatch) in report.dispatches.iter().enumerate() {
@@ -44,6 +46,10 @@ pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{gap}Dispatch {}{process}: {}", dispatch.id, visible(&dispatch.kernel))?;
         summary(dispatch, out)?;
         costs(dispatch, out)?;
+    }
+    if let Some(summary) = &report.counters {
+        writeln!(out, "{}Counters", if report.dispatches.is_empty() { "" } else { "\n" })?;
+        counters(summary, out)?;
     }
     for note in notes(report.packets_not_inspected, &report.errors) {
         writeln!(out, "\nNote: {}.", visible(&note))?;
@@ -72,11 +78,35 @@ fn cycles(count: i64) -> String {
     format!("{}{}", if count < 0 { "-" } else { "" }, HumanCount(count.unsigned_abs()))
 }
 
+fn verdict(verdict: &Verdict, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "  Verdict    {}", status(verdict.status))?;
+    verdict.problems.iter().try_for_each(|problem| writeln!(out, "             - {}", visible(&problem.message)))
+}
+
+fn counters(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
+    verdict(&summary.verdict, out)?;
+    let number = |value: f64| match value.abs() {
+        0.0 | 0.01..1e15 => format!("{:.2}", HumanFloatCount(value)),
+        _ => format!("{value:.3e}"),
+    };
+    let row = |it: &Counter| {
+        [
+            HumanCount(it.dispatches).to_string(),
+            number(it.sum),
+            number(it.mean),
+            number(it.min),
+            number(it.max),
+            visible(&it.name),
+        ]
+    };
+    summary.kernels.iter().try_for_each(|kernel| {
+        write!(out, "\n{}", visible(&kernel.kernel))?;
+        table(["dispatches", "sum", "mean", "min", "max", "counter"], 5, kernel.counters.iter().map(row).collect(), out)
+    })
+}
+
 fn summary(dispatch: &Dispatch, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "  Verdict    {}", status(dispatch.verdict.status))?;
-    for problem in &dispatch.verdict.problems {
-        writeln!(out, "             - {}", visible(&problem.message))?;
-    }
+    verdict(&dispatch.verdict, out)?;
     let (waves, instructions) = (counted(dispatch.waves, "wave"), counted(dispatch.instructions, "instruction"));
     let engines = counted(dispatch.engines as u64, "shader engine");
     write!(out, "  Traced     {waves} and {instructions} on {engines} ({})", dispatch.target)?;
@@ -133,7 +163,7 @@ fn short_source(source: &str) -> String {
 }
 
 /// Writes nothing if there are no rows. The first `numbers` columns are aligned to the right.
-fn table<const N: usize>(
+pub fn table<const N: usize>(
     heading: [&str; N],
     numbers: usize,
     mut rows: Vec<[String; N]>,

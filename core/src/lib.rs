@@ -3,6 +3,7 @@
 //! - [`sqtt`] decodes thread traces, and encodes them for tests and simulation.
 //! - [`isa`] gives the length, mnemonic, class and branch target of an instruction.
 //! - [`aql`] and [`pm4`] build the packets that take a trace, and [`intercept`] puts them around dispatches.
+//! - [`counters`] programs hardware counters, and evaluates the ones that are derived from them.
 //! - [`storage`] lets the caller choose where the tables that depend on the traced program live.
 
 #![no_std]
@@ -12,6 +13,7 @@ extern crate alloc;
 
 pub mod aql;
 pub mod bits;
+pub mod counters;
 mod cycles;
 pub mod intercept;
 pub mod isa;

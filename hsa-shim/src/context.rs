@@ -45,13 +45,19 @@ impl Context {
     /// Starts it, and tells it of the code that it has not seen. Returns false if it is closed.
     pub fn start(&'static self) -> bool {
         let is_started = self.session.start();
-        code::loaded().iter().for_each(|code| code.introduce(self, None));
+        code::loaded().iter().for_each(|code| code.introduce(self));
         is_started
     }
 
     /// Stops it. The dispatches that it has chosen still give their results.
     pub fn stop(&self) {
         self.session.stop();
+    }
+
+    /// From now on, notes which thread submits each packet, and asks this context for its tag, in place of any other.
+    /// The runtime may pass a packet on much later, and on another thread.
+    pub fn follow_submitters(&'static self) {
+        crate::submitters::follow(Some(self));
     }
 
     /// Whether it is started.

@@ -21,6 +21,14 @@ pub enum Error {
     NoSuchCu { gpu: String, unit: &'static str, cu: u8, engine: u8, live: String },
     #[error("GPU {gpu} traces one SIMD at a time; choose one")]
     OneSimd { gpu: String },
+    #[error("cannot use {path} as counter definitions: {reason}")]
+    Definitions { path: String, reason: String },
+    #[error("{target} has no counter {name}{hint}")]
+    UnknownCounter { target: String, name: String, hint: String },
+    #[error("the counter {name} cannot be used on {target}: {reason}")]
+    FaultyCounter { target: String, name: String, reason: String },
+    #[error("GPU {gpu} cannot count all of these at once: {source}")]
+    TooManyCounters { gpu: String, source: wavetap_core::counters::Error },
     #[error("the kernel pattern cannot be used: {0}")]
     Pattern(String),
     #[error("cannot load the HSA runtime ({0}); install ROCm 6.0 or later, or set ROCM_PATH")]

@@ -2,7 +2,7 @@
 
 use crate::hsa::{Api, CreateQueue, FAILURE, Handle, Header, QueueHead, SUCCESS, Slot, Status};
 use crate::runtime::Runtime;
-use crate::{Context, Error, contain};
+use crate::{Context, Error, contain, submitters};
 use parking_lot::RwLock;
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
@@ -43,6 +43,8 @@ impl Table {
             // SAFETY: as above. Each hook has its slot's type, and the former functions are saved.
             unsafe { slot.locate(self.0)?.write(hook) };
         }
+        // SAFETY: as above. The runtime's tables are static.
+        unsafe { submitters::set_table(Some(self.0)) };
         Ok(())
     }
 }
@@ -76,6 +78,7 @@ hook! {
     fn shut_down(runtime) {
         if runtime.references.fetch_sub(1, AcqRel) == 1 {
             contain(|| runtime.end());
+            submitters::set_table(None);
         }
         (runtime.api.next.shut_down)()
     }

@@ -1,4 +1,4 @@
-//! Takes thread traces of chosen dispatches, through AMD's HSA runtime (ROCr 6.0 and later).
+//! Takes thread traces and counters of chosen dispatches, through AMD's HSA runtime (ROCr 6.0 and later).
 //! It has run on a simulated driver, and not yet on hardware.
 //!
 //! Register a [`Profiler`], and call [`load`] before anything else starts the runtime:
@@ -32,6 +32,7 @@
 
 mod code;
 mod context;
+pub mod counters;
 mod device;
 pub mod doctor;
 mod error;
@@ -42,17 +43,22 @@ mod profiler;
 mod queue;
 pub mod record;
 mod runtime;
+mod submitters;
 mod thread_trace;
 mod threads;
 mod topology;
 
-pub use code::{CodeObject, Kernel};
+pub use code::{CodeObject, Kernel, Resources};
 pub use context::{Context, MAX_CONTEXTS};
+pub use counters::{Counters, Counts, Definitions};
 pub use error::{Error, tell};
 pub use hooks::Table;
 pub use load::load;
 pub use profiler::{Choice, Dispatch, Lost, Profiler, Trace};
+pub use queue::now;
+pub use submitters::Origin;
 pub use thread_trace::ThreadTrace;
-pub use threads::{around_new_threads, contain, patience};
+pub use threads::{around_new_threads, contain, patience, settle, spawn, thread_id};
 pub use topology::{Agent, Properties};
+pub use wavetap_core::intercept::{Counted, Counting, Layout};
 pub use wavetap_core::pm4::trace::{Health, Settings, Streamed};

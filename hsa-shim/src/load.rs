@@ -79,9 +79,14 @@ pub fn load() -> Result<(), Error> {
     LOADING.lock().get_or_insert_with(start).clone()
 }
 
+/// Where ROCm is installed.
+pub(crate) fn rocm() -> PathBuf {
+    std::env::var_os("ROCM_PATH").map_or("/opt/rocm".into(), PathBuf::from)
+}
+
 /// The runtime that the program has or would find, or else ROCm's.
 fn open_runtime() -> Result<Library, Error> {
-    let rocm = std::env::var_os("ROCM_PATH").map_or("/opt/rocm".into(), PathBuf::from).join("lib").join(RUNTIME);
+    let rocm = rocm().join("lib").join(RUNTIME);
     // SAFETY: the runtime does nothing when it is loaded.
     let opened = unsafe { Library::new(RUNTIME).or_else(|_| Library::new(&rocm)) };
     opened.map_err(|_| {

@@ -1,6 +1,6 @@
 //! What a profiler is asked, and what it is given.
 
-use crate::{Agent, CodeObject, Error, Health, Kernel, ThreadTrace, tell};
+use crate::{Agent, CodeObject, Counters, Counts, Error, Health, Kernel, Origin, ThreadTrace, tell};
 use std::fmt;
 use std::sync::Arc;
 use wavetap_core::aql::Packet;
@@ -19,8 +19,10 @@ pub struct Dispatch<'a> {
     pub kernel: &'a Kernel,
     /// Its packet, as the program wrote it.
     pub packet: &'a Packet,
+    /// Who submitted it. It is only known while [`Context::follow_submitters`](crate::Context::follow_submitters) holds.
+    pub origin: Origin,
     /// The [`Choice::user`] that was given for it, once it is chosen.
-    pub user: u64,
+    pub user: [u64; 2],
 }
 
 /// What to do with a dispatch. No two chosen dispatches run on one GPU at once, even if nothing is measured.
@@ -28,17 +30,25 @@ pub struct Dispatch<'a> {
 pub struct Choice {
     /// The trace to take. It is ignored if it is for another GPU.
     pub trace: Option<Arc<ThreadTrace>>,
+    /// The counters to read. They are ignored if they are for another GPU. They count all that runs on the GPU
+    /// meanwhile, so choose every other dispatch too, with nothing to measure.
+    pub counters: Option<Arc<Counters>>,
     /// Whether the program sees the dispatch complete only after its results were given. Then none are lost if the
     /// program ends at once, but the callbacks must not wait for the program.
     pub holds_completion: bool,
-    /// A number of the profiler's own, which comes back in [`Dispatch::user`].
-    pub user: u64,
+    /// Numbers of the profiler's own, which come back in [`Dispatch::user`].
+    pub user: [u64; 2],
 }
 
 impl Choice {
     /// Takes this trace, and holds the dispatch's completion.
     pub fn trace(trace: &Arc<ThreadTrace>) -> Self {
-        Self { trace: Some(trace.clone()), holds_completion: true, user: 0 }
+        Self { trace: Some(trace.clone()), holds_completion: true, ..Self::default() }
+    }
+
+    /// Reads these counters, and holds the dispatch's completion.
+    pub fn count(counters: &Arc<Counters>) -> Self {
+        Self { counters: Some(counters.clone()), holds_completion: true, ..Self::default() }
     }
 }
 
@@ -57,7 +67,7 @@ pub struct Trace<'a> {
 pub enum Lost {
     /// It could not be given the GPU.
     Missed(Miss),
-    /// Another context is tracing it, and a GPU has one trace unit.
+    /// Another context uses the trace unit or the counters for it.
     Taken,
     /// The runtime refused something.
     Failed(Error),
@@ -81,17 +91,26 @@ impl fmt::Display for Lost {
 /// held. A panic in one is caught.
 #[allow(unused_variables)]
 pub trait Profiler: Send + Sync + 'static {
-    /// A code object was loaded. `image` is its ELF file, unless it was loaded before the context was started.
-    fn loaded(&self, code: &CodeObject, image: Option<&[u8]>) {}
+    /// A code object was loaded, now or before the context was started.
+    fn loaded(&self, code: &CodeObject) {}
 
     /// A code object that it was told of is about to go.
     fn unloading(&self, code: &CodeObject) {}
+
+    /// This thread is submitting packets. The result becomes their [`Origin::tag`]. It is only called on the context
+    /// that [follows submitters](crate::Context::follow_submitters).
+    fn submitting(&self) -> u64 {
+        0
+    }
 
     /// Says what to do with a dispatch. It runs under the runtime's lock on the queue, so it must not wait for the GPU.
     fn choose(&self, dispatch: &Dispatch) -> Option<Choice>;
 
     /// Takes a trace. It comes for each traced engine in rising order, and the GPU waits meanwhile.
     fn traced(&self, dispatch: &Dispatch, trace: Trace) {}
+
+    /// Takes a dispatch's counters. The GPU waits meanwhile.
+    fn counted(&self, dispatch: &Dispatch, counts: Counts) {}
 
     /// Nothing more comes of a dispatch that it chose to measure.
     fn finished(&self, dispatch: &Dispatch, result: Result<(), Lost>) {

@@ -17,6 +17,8 @@ pub struct ThreadTrace {
     pub agent: &'static Agent,
     /// The traced CU, or on RDNA the WGP.
     pub cu: u8,
+    /// Whether it takes the counter registers, so that no [`Counters`](crate::Counters) can be read beside it.
+    pub streams_counters: bool,
     plan: Plan,
     buffer_size: usize,
     /// The words of its start and of its stop.
@@ -49,7 +51,8 @@ impl ThreadTrace {
             write(&plan, anywhere, &mut commands);
             commands.length()
         });
-        Ok(Arc::new(Self { agent, cu, plan, buffer_size: settings.buffer_size as usize, lengths }))
+        let streams_counters = !settings.counters.is_empty() && gpu.target.generation() == Generation::Gfx9;
+        Ok(Arc::new(Self { agent, cu, streams_counters, plan, buffer_size: settings.buffer_size as usize, lengths }))
     }
 }
 

@@ -36,7 +36,17 @@ pub fn contain<T>(work: impl FnOnce() -> T) -> Option<T> {
     catch_unwind(AssertUnwindSafe(work)).ok()
 }
 
-pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<Thread, Error> {
+/// The kernel's id for this thread.
+#[inline]
+pub fn thread_id() -> u32 {
+    thread_local! {
+        static ID: u32 = rustix::thread::gettid().as_raw_pid() as u32;
+    }
+    ID.with(|id| *id)
+}
+
+/// Starts a thread that takes none of the program's signals.
+pub fn spawn(work: impl FnOnce() + Send + 'static) -> Result<Thread, Error> {
     let [before, after] = AROUND.get().copied().unwrap_or([|| (), || ()]);
     before();
     // SAFETY: the sets are initialised before they are used. A new thread inherits the mask.
@@ -62,7 +72,7 @@ pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<Thread, Erro
 /// Waits until nothing is `left`, for as long as that number keeps changing. Returns whether nothing is.
 ///
 /// On one of our own threads it does not wait, because the work may be behind that thread's.
-pub(crate) fn settle(left: impl Fn() -> u32) -> bool {
+pub fn settle(left: impl Fn() -> u32) -> bool {
     let (mut known, mut since) = (left(), Instant::now());
     while known > 0 && !IS_OURS.get() && since.elapsed() < patience() {
         thread::sleep(Duration::from_micros(100));

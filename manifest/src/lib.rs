@@ -2,11 +2,13 @@
 //!
 //! The recorder writes it and the analyses read it, and neither knows the other.
 
+mod counters;
 mod folder;
 mod loss;
 mod process;
 mod ranges;
 
+pub use counters::{COLUMNS, COUNTERS_SUFFIX, Definition, Source, inert};
 pub use folder::{FILE, JOURNAL_SUFFIX, is_journal, write_whole};
 pub use loss::{Cause, Loss};
 pub use process::{CodeObject, Dispatch, Entry, Gpu, Kernel, Process};
@@ -35,19 +37,33 @@ pub struct Manifest {
 pub struct Settings {
     /// A regular expression that a kernel's symbol or demangled name must contain. Without it, all kernels match.
     pub kernel: Option<String>,
-    /// Which of each matching kernel's dispatches are chosen, counted from 1.
-    pub dispatches: Ranges,
+
     /// The numbers of the GPUs. If it is empty, all that can be used.
     pub gpus: Vec<u32>,
     /// Whether dispatches that are not chosen also run one at a time.
     pub serialise: bool,
     /// The thread trace, if one is taken.
     pub trace: Option<TraceSettings>,
+    /// The counters, if any are read.
+    pub counters: Option<CounterSettings>,
+    /// The definitions of those counters and the streamed ones, and of all that they are derived from.
+    pub definitions: Vec<Definition>,
+}
+
+/// The counters that were asked for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CounterSettings {
+    /// Which of each matching kernel's dispatches are counted, from 1.
+    pub dispatches: Ranges,
+    /// The names of the counters.
+    pub names: Vec<String>,
 }
 
 /// The thread trace that was asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TraceSettings {
+    /// Which of each matching kernel's dispatches are traced, from 1.
+    pub dispatches: Ranges,
     /// The traced CU. Without it, one that exists is picked.
     pub cu: Option<u8>,
     /// A bit for each traced shader engine.
@@ -56,6 +72,10 @@ pub struct TraceSettings {
     pub simds: Option<u8>,
     /// The bytes of each GPU's buffer.
     pub buffer_size: u64,
+    /// The names of the counters that are streamed into the trace.
+    pub streamed: Vec<String>,
+    /// How seldom those are read, from 1 to 32.
+    pub period: u8,
 }
 
 impl Manifest {

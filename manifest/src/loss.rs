@@ -22,6 +22,7 @@ pub enum Cause {
     BufferFull,
     PointerPastEnd,
     MemoryFault,
+    ClockStopped,
     NoRoom,
     Timeout,
     QueueClosed,
@@ -45,6 +46,10 @@ impl fmt::Display for Loss {
             }
             Cause::MemoryFault => {
                 "the GPU could not write to the trace buffer; look for a page fault in dmesg, and capture again"
+            }
+            Cause::ClockStopped => {
+                "its counters are invalid, because even the GPU's clock counted 0; \
+                 set a stable power level as `wavetap doctor` says, and capture again"
             }
             Cause::NoRoom => "it ran unprofiled, because too many chosen dispatches were waiting; choose fewer",
             Cause::Timeout => {

@@ -11,6 +11,8 @@ use std::sync::Arc;
 pub struct Process {
     /// The start of its files' names: its process id, with a number added if that was taken.
     pub prefix: String,
+    /// When it started the HSA runtime, in nanoseconds since its machine booted.
+    pub started: u64,
     /// The GPUs that were watched.
     pub gpus: Vec<Gpu>,
     /// The code objects that were loaded on them.
@@ -89,6 +91,8 @@ pub struct Dispatch {
     pub grid: [u32; 3],
     /// The threads of each workgroup.
     pub workgroup: [u16; 3],
+    /// Whether it was chosen for a trace, and not only for counters.
+    pub traced: bool,
     /// Whether all that could be had of it was written.
     pub finished: bool,
 }
@@ -98,6 +102,7 @@ pub struct Dispatch {
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Entry {
+    Started(u64),
     Gpu(Gpu),
     CodeObject(CodeObject),
     Kernel(Kernel),
@@ -114,6 +119,7 @@ impl Process {
         let (mut process, mut dispatches) = (Self { prefix, ..Self::default() }, BTreeMap::new());
         for entry in entries {
             match entry {
+                Entry::Started(time) => process.started = time,
                 Entry::Gpu(gpu) => process.gpus.push(gpu),
                 Entry::CodeObject(object) => process.code_objects.push(object),
                 Entry::Kernel(kernel) => process.kernels.push(kernel),

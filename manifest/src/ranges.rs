@@ -13,6 +13,16 @@ pub struct Ranges(
 );
 
 impl Ranges {
+    /// Every number.
+    pub fn all() -> Self {
+        Self(vec![(0, u64::MAX)])
+    }
+
+    /// One number.
+    pub fn one(number: u64) -> Self {
+        Self(vec![(number, number)])
+    }
+
     /// Whether it has this number.
     pub fn contains(&self, number: u64) -> bool {
         self.0.get(self.0.partition_point(|run| run.1 < number)).is_some_and(|run| run.0 <= number)

@@ -12,7 +12,7 @@ pub type Parse =
     unsafe extern "C" fn(Option<DataCallback>, Option<RecordCallback>, Option<IsaCallback>, *mut c_void) -> Status;
 
 /// Our own.
-pub const PARSE: Parse = wavetap_capi::decoder::rocprof_trace_decoder_parse_data;
+pub const PARSE: Parse = wavetap_capi::decoder::parse_data;
 
 /// A wave, with its pointers cleared, and copies of its arrays. The states are folded.
 pub type Wave = (abi::Wave, Vec<abi::Instruction>, Vec<(i32, i64)>);

@@ -6,7 +6,7 @@ use std::ffi::CStr;
 use std::path::Path;
 use std::process::Command;
 use wavetap_capi::decoder::abi::{Info, Status};
-use wavetap_capi::decoder::{rocprof_trace_decoder_get_info_string, rocprof_trace_decoder_get_status_string};
+use wavetap_capi::decoder::{info_string, status_string};
 use wavetap_core::Generation::{self, Gfx9, Gfx11};
 use wavetap_core::sqtt::Category::{Immediate, Lds, Valu};
 use wavetap_core::sqtt::Place;
@@ -146,10 +146,8 @@ fn calls_may_overlap_on_threads_and_within_callbacks() {
 fn every_value_has_a_string() {
     // SAFETY: both functions return static strings.
     let text = |start| unsafe { CStr::from_ptr(start) }.to_str().unwrap();
-    assert!(
-        text(rocprof_trace_decoder_get_status_string(Status::INVALID_SHADER_DATA)).ends_with("_INVALID_SHADER_DATA")
-    );
-    assert_eq!(text(rocprof_trace_decoder_get_status_string(Status(u32::MAX))), "STATUS_UNKNOWN");
-    assert!(text(rocprof_trace_decoder_get_info_string(Info::DATA_LOST)).starts_with("Data lost"));
-    assert_eq!(text(rocprof_trace_decoder_get_info_string(Info(99))), "Not an info value.");
+    assert!(text(status_string(Status::INVALID_SHADER_DATA)).ends_with("_INVALID_SHADER_DATA"));
+    assert_eq!(text(status_string(Status(u32::MAX))), "STATUS_UNKNOWN");
+    assert!(text(info_string(Info::DATA_LOST)).starts_with("Data lost"));
+    assert_eq!(text(info_string(Info(99))), "Not an info value.");
 }

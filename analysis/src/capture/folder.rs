@@ -5,6 +5,7 @@ use super::recorded::Manifests;
 use super::{Capture, Dispatch, TraceFile};
 use crate::Error;
 use crate::code::{CodeFile, Given, Objects, Program};
+use crate::counters::is_counters;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -26,10 +27,13 @@ pub(super) fn open(path: &Path, given: &[Given]) -> Result<Capture, Error> {
     let is_folder = path.metadata().map_err(Error::reading(path))?.is_dir();
     let root = if is_folder { path } else { folder_of(path) };
     let files = if is_folder { files_within(root)? } else { files_beside(root) };
-    let traces = if is_folder {
-        files.iter().filter(|it| has_extension(it, "att")).cloned().collect()
-    } else {
-        vec![path.to_owned()]
+    let (counters, traces): (Vec<_>, Vec<_>) = match is_folder {
+        true => files
+            .iter()
+            .filter(|it| has_extension(it, "att") || is_counters(it))
+            .cloned()
+            .partition(|it| is_counters(it)),
+        false => [path.to_owned()].into_iter().partition(|it| has_extension(it, "csv")),
     };
 
     let mut processes = BTreeMap::<Process, BTreeMap<_, Vec<_>>>::new();
@@ -46,7 +50,7 @@ pub(super) fn open(path: &Path, given: &[Given]) -> Result<Capture, Error> {
             processes.entry(process).or_default().entry(dispatch).or_default();
         }
     }
-    if processes.is_empty() && !manifests.is_any_read {
+    if processes.is_empty() && counters.is_empty() && !manifests.is_any_read {
         return Err(Error::NoTraces(path.to_owned()));
     }
 
@@ -76,7 +80,10 @@ pub(super) fn open(path: &Path, given: &[Given]) -> Result<Capture, Error> {
             found.push(Dispatch { id, agent, process, traces, program, kernel, losses });
         }
     }
-    Ok(Capture { dispatches: found, is_simulated: manifests.is_simulated, recorded: manifests.whole })
+    if !is_folder && counters.is_empty() {
+        manifests.whole.counter_losses.clear();
+    }
+    Ok(Capture { dispatches: found, counters, is_simulated: manifests.is_simulated, recorded: manifests.whole })
 }
 
 fn folder_of(file: &Path) -> &Path {

@@ -11,13 +11,15 @@ pub use trace::{Reader, TraceFile};
 
 use crate::Error;
 use crate::code::{Given, Program};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use wavetap_manifest::Loss;
 
 /// The traces under one path.
 pub struct Capture {
     /// The traced dispatches, ordered by process and then by id.
     pub dispatches: Vec<Dispatch>,
+    /// Its files of counter values.
+    pub counters: Vec<PathBuf>,
     /// Whether a simulation made it, and no GPU.
     pub is_simulated: bool,
     /// What its `wavetap.json` files say of it as a whole.

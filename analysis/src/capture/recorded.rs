@@ -3,7 +3,7 @@
 use super::folder::Process;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
-use wavetap_manifest::{FILE, Loss, Manifest};
+use wavetap_manifest::{Cause, FILE, Loss, Manifest};
 
 /// What concerns no single dispatch.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +12,17 @@ pub struct Recorded {
     pub packets_not_inspected: u64,
     /// What went wrong while recording, or in reading the record.
     pub errors: Vec<String>,
+    /// For each cause of missing or invalid counters, its first loss and how many there were.
+    pub counter_losses: Vec<(Loss, u64)>,
+}
+
+impl Recorded {
+    fn lose_counters(&mut self, loss: Loss) {
+        match self.counter_losses.iter_mut().find(|(first, _)| first.cause == loss.cause) {
+            Some((_, count)) => *count += 1,
+            None => self.counter_losses.push((loss, 1)),
+        }
+    }
 }
 
 /// A dispatch's id and its agent.
@@ -47,20 +58,27 @@ impl Manifests {
         for process in manifest.processes {
             let names: HashMap<_, _> = process.kernels.iter().map(|kernel| (kernel.id, &*kernel.name)).collect();
             let mut losses = HashMap::<_, Vec<_>>::new();
-            process.all_losses().for_each(|loss| losses.entry(loss.dispatch).or_default().push(loss));
+            for loss in process.all_losses() {
+                if manifest.settings.counters.is_some() && loss.engine.is_none() {
+                    self.whole.lose_counters(loss);
+                }
+                losses.entry(loss.dispatch).or_default().extend((loss.cause != Cause::ClockStopped).then_some(loss));
+            }
             let facts = |it: &wavetap_manifest::Dispatch| {
                 let name = names.get(&it.kernel).map(|&name| name.to_owned());
                 ((it.id, it.agent), (name, losses.remove(&it.id).unwrap_or_default()))
             };
-            self.dispatches
-                .insert((folder.to_owned(), process.prefix.clone()), process.dispatches.iter().map(facts).collect());
+            self.dispatches.insert(
+                (folder.to_owned(), process.prefix.clone()),
+                process.dispatches.iter().filter(|it| it.traced).map(facts).collect(),
+            );
             self.whole.packets_not_inspected =
                 self.whole.packets_not_inspected.saturating_add(process.packets_not_inspected);
             self.whole.errors.extend(process.errors);
         }
     }
 
-    /// The dispatches that were chosen.
+    /// The dispatches that were chosen for a trace.
     pub fn chosen(&self) -> impl Iterator<Item = (Process, Key)> {
         self.dispatches.iter().flat_map(|(process, chosen)| chosen.keys().map(|&key| (process.clone(), key)))
     }

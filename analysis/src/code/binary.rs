@@ -6,7 +6,7 @@ use object::elf::{EM_AMDGPU, PF_X, PT_LOAD};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 use std::fs::File;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::path::Path;
 use wavetap_core::Processor;
 use wavetap_core::isa::{self, Decoded};
@@ -22,7 +22,7 @@ pub(super) struct Binary {
     /// Sorted, and without overlaps. Their code object is 0.
     pub functions: Vec<Function>,
     segments: Vec<Segment>,
-    bytes: Mmap,
+    bytes: Box<dyn Deref<Target = [u8]> + Send + Sync>,
 }
 
 impl Binary {
@@ -32,6 +32,13 @@ impl Binary {
         // megabytes of which one kernel is needed, so reading it whole would cost more than the rest of a report.
         #[allow(unsafe_code)]
         let bytes = unsafe { Mmap::map(&file) }.map_err(|error| format!("{error}; give a regular file"))?;
+        Self::new(bytes, raw_target)
+    }
+
+    pub fn new(
+        bytes: impl Deref<Target = [u8]> + Send + Sync + 'static,
+        raw_target: Option<Processor>,
+    ) -> Result<Self, String> {
         let (processor, functions, segments) = match raw_target {
             _ if bytes.is_empty() => return Err("it is empty; copy it again".into()),
             _ if bytes.starts_with(b"\x7fELF") => index(&bytes)?,
@@ -41,11 +48,11 @@ impl Binary {
             Some(processor) => (processor, Vec::new(), vec![(0, 0..bytes.len())]),
             None => return Err("it is not an ELF file; if it is raw instructions, name their GPU with --target".into()),
         };
-        Ok(Self { processor, functions, segments, bytes })
+        Ok(Self { processor, functions, segments, bytes: Box::new(bytes) })
     }
 
     pub fn elf(&self) -> Option<Elf<'_>> {
-        Elf::parse(&*self.bytes).ok()
+        Elf::parse(&**self.bytes).ok()
     }
 
     /// The executable bytes from `address` on.

@@ -34,6 +34,14 @@ impl CodeFile {
         Arc::new(Self { path, content: OnceLock::new() })
     }
 
+    /// A code object that is not in a file.
+    pub fn in_memory(name: PathBuf, bytes: Vec<u8>) -> Result<Arc<Self>, Error> {
+        match Binary::new(bytes, None) {
+            Ok(binary) => Ok(Arc::new(Self { path: name, content: Ok(Content::Binary(binary)).into() })),
+            Err(reason) => Err(Error::Code { path: name, reason }),
+        }
+    }
+
     pub(crate) fn from_listing(name: PathBuf, listing: Listing) -> Arc<Self> {
         Arc::new(Self { path: name, content: Ok(Content::Text(listing.into())).into() })
     }

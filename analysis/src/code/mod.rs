@@ -19,7 +19,7 @@ use wavetap_core::isa::Shape;
 use wavetap_core::sqtt::{Code, Pc};
 
 /// A process's code objects, by id.
-pub(crate) type Objects = BTreeMap<u64, Arc<CodeFile>>;
+pub type Objects = BTreeMap<u64, Arc<CodeFile>>;
 
 /// The code that one dispatch may have run. No file is opened until a wave enters it.
 #[derive(Default)]
@@ -27,6 +27,8 @@ pub struct Program {
     objects: Arc<Objects>,
     listing: Option<Arc<CodeFile>>,
     given: Arc<[Given]>,
+    /// Whether the given code is only for absolute addresses, and stands in for no missing code object.
+    is_placed: bool,
 }
 
 /// Where an instruction is.
@@ -39,14 +41,20 @@ pub struct Location<'a> {
 }
 
 impl Program {
+    /// A program whose code objects are known by id, and for traces without markers also by address.
+    pub fn loaded(objects: Objects, by_address: Arc<[Given]>) -> Self {
+        Self { objects: objects.into(), listing: None, given: by_address, is_placed: true }
+    }
+
     pub(crate) fn new(objects: Arc<Objects>, listing: Option<Arc<CodeFile>>, given: Arc<[Given]>) -> Self {
-        Self { objects, listing, given }
+        Self { objects, listing, given, is_placed: false }
     }
 
     /// The file that has the instruction at `pc`: the capture's code object, else given code, else its listing.
     pub fn locate(&self, pc: Pc) -> Option<Location<'_>> {
         let object = self.object(pc.code_object).map(|file| Location { file, pc });
-        let given = self.given.iter().filter_map(|given| given.locate(pc));
+        let given =
+            self.given.iter().filter(|_| !self.is_placed || pc.code_object == 0).filter_map(|given| given.locate(pc));
         let listing = self.listing.iter().map(|file| Location { file, pc });
         object.into_iter().chain(given).chain(listing).find(|it| it.file.holds(it.pc))
     }

@@ -65,6 +65,7 @@ pub fn capture() -> Capture {
             kernel: None,
             losses: Vec::new(),
         }],
+        counters: Vec::new(),
         is_simulated: true,
         recorded: Default::default(),
     }

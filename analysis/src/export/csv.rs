@@ -6,11 +6,11 @@ use crate::totals::Cost;
 use crate::verdict::Verdict;
 use crate::{DispatchProfile, Error, Profile, report};
 use rayon::prelude::*;
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use wavetap_core::sqtt::Pc;
+use wavetap_manifest::inert;
 
 /// What an export wrote.
 pub struct Written {
@@ -74,9 +74,4 @@ fn table(profile: &DispatchProfile, listings: &Listings, out: &mut dyn Write) ->
         row(pc, &line.text, profile.costs.get(&pc).copied().unwrap_or_default(), &line.source)?;
     }
     csv.flush()
-}
-
-/// Puts an apostrophe before text that a spreadsheet would run as a formula.
-fn inert(text: &str) -> Cow<'_, str> {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}").into() } else { text.into() }
 }

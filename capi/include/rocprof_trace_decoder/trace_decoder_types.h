@@ -42,8 +42,13 @@ typedef enum rocprofiler_thread_trace_decoder_info_t {
 
 /* Where an instruction is. Both fields are zero if that is unknown. */
 typedef struct rocprofiler_thread_trace_decoder_pc_t {
+#ifdef WAVETAP_SDK_PC_NAMES
+    union { uint64_t address, addr; };
+    union { uint64_t code_object_id, marker_id; };
+#else
     uint64_t address;        /* as in the code object's ELF file; absolute if the id is 0 */
     uint64_t code_object_id; /* as the trace's markers give it; 0 where none covers the address */
+#endif
 } rocprofiler_thread_trace_decoder_pc_t;
 
 /* One reading of gfx9's streamed counters. Bank 0 has the first four counters, and bank 1 the next four. */

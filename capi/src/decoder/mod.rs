@@ -10,7 +10,7 @@ mod workspace;
 use abi::{DataCallback, IsaCallback, RecordCallback, Status};
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use wavetap_core::sqtt::Error;
+use wavetap_core::sqtt::{Code, Error};
 use workspace::Workspace;
 
 /// Decodes every trace that `data` gives, and reports their records to `record`.
@@ -18,29 +18,45 @@ use workspace::Workspace;
 /// # Safety
 ///
 /// The callbacks must keep the contracts in `rocprof_trace_decoder.h`, for this `user`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocprof_trace_decoder_parse_data(
+pub unsafe extern "C" fn parse_data(
     data: Option<DataCallback>,
     record: Option<RecordCallback>,
     isa: Option<IsaCallback>,
     user: *mut c_void,
 ) -> Status {
     let (Some(data), Some(record), Some(isa)) = (data, record, isa) else { return Status::INVALID_ARGUMENT };
+    let next = || {
+        let (mut start, mut size) = (std::ptr::null_mut(), 0);
+        // SAFETY: the caller vouches for the callback, whose buffer stays valid until its next call.
+        unsafe {
+            let has_more = data(&raw mut start, &raw mut size, user) != 0 && !start.is_null() && size != 0;
+            has_more.then(|| std::slice::from_raw_parts(start, size as usize))
+        }
+    };
+    // SAFETY: as above. Neither value outlives this call.
+    unsafe { decode(std::iter::from_fn(next), &mut code::Text::new(isa, user), record, user) }
+}
+
+/// Decodes traces against some code, and reports their records to `record`.
+///
+/// # Safety
+///
+/// `record` must keep its contract in `rocprof_trace_decoder.h`, for this `user`.
+pub unsafe fn decode<'a>(
+    mut traces: impl Iterator<Item = &'a [u8]>,
+    code: &mut impl Code,
+    record: RecordCallback,
+    user: *mut c_void,
+) -> Status {
     let parse = || {
         let Some(mut workspace) = Workspace::take() else { return Status::OUT_OF_RESOURCES };
         let Workspace { decoder, tables, buffers } = &mut workspace;
-        // SAFETY: the caller vouches for the callbacks, and neither value outlives this call.
-        let (mut code, mut output) =
-            unsafe { (code::Text::new(isa, user), output::Output::new(record, user, buffers)) };
-        while output.status() == Status::SUCCESS {
-            let (mut start, mut size) = (std::ptr::null_mut(), 0);
-            // SAFETY: as above.
-            if unsafe { data(&raw mut start, &raw mut size, user) } == 0 || start.is_null() || size == 0 {
-                break;
-            }
-            // SAFETY: the callback gave this buffer, which stays valid until its next call.
-            let trace = unsafe { std::slice::from_raw_parts(start, size as usize) };
-            match decoder.decode(&trace, tables, &mut code, &mut output) {
+        // SAFETY: the caller vouches for the callback, and the value does not outlive this call.
+        let mut output = unsafe { output::Output::new(record, user, buffers) };
+        while output.status() == Status::SUCCESS
+            && let Some(trace) = traces.next()
+        {
+            match decoder.decode(&trace, tables, code, &mut output) {
                 Ok(()) => output.finish_trace(),
                 Err(Error::NewerVersion(_)) => output.fail(Status::NOT_IMPLEMENTED),
                 Err(_) => output.fail(Status::INVALID_SHADER_DATA),
@@ -56,8 +72,7 @@ pub unsafe extern "C" fn rocprof_trace_decoder_parse_data(
 }
 
 /// A sentence that describes an info record. The string is static.
-#[unsafe(no_mangle)]
-pub extern "C" fn rocprof_trace_decoder_get_info_string(info: abi::Info) -> *const c_char {
+pub fn info_string(info: abi::Info) -> *const c_char {
     let text: &CStr = match info {
         abi::Info::NONE => c"NONE",
         abi::Info::DATA_LOST => {
@@ -75,8 +90,7 @@ pub extern "C" fn rocprof_trace_decoder_get_info_string(info: abi::Info) -> *con
 }
 
 /// The name of a status. The string is static.
-#[unsafe(no_mangle)]
-pub extern "C" fn rocprof_trace_decoder_get_status_string(status: Status) -> *const c_char {
+pub fn status_string(status: Status) -> *const c_char {
     const NAMES: [&CStr; 7] = [
         c"ROCPROFILER_THREAD_TRACE_DECODER_STATUS_SUCCESS",
         c"ROCPROFILER_THREAD_TRACE_DECODER_STATUS_ERROR",

@@ -4,27 +4,37 @@ use crate::text::{self, counted};
 use crate::{NO_INSTRUCTIONS, tell};
 use bytesize::ByteSize;
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::repeat;
 use std::path::Path;
-use wavetap_analysis::verdict::{Kind, Status, Verdict};
+use wavetap_analysis::verdict::{Kind, Status, Verdict, more};
 use wavetap_analysis::{Capture, Error, Profile};
 use wavetap_hsa::record::Plan;
 use wavetap_manifest::Manifest;
 
 const LISTED_KERNELS: usize = 40;
 
-/// What would be recorded.
-pub fn plan(plan: &Plan, folder: &Path) -> Vec<String> {
-    let settings = &plan.settings;
+/// What would be recorded in one pass.
+pub fn plan(plan: &Plan) -> Vec<String> {
+    let (settings, mut lines) = (&plan.settings, Vec::new());
     let kernels = settings.kernel.as_ref().map_or("each kernel".into(), |it| format!("each kernel that matches {it}"));
-    let mut lines = vec![
-        "Mode: dispatch tracing. Each chosen dispatch gets a trace of its own, and runs alone among the chosen.".into(),
-        format!("Chosen: dispatches {} of {kernels}", settings.dispatches),
-        format!("Folder: {}", folder.display()),
-    ];
-    for (trace, asked) in plan.gpus.iter().filter_map(|gpu| gpu.trace.as_ref().zip(settings.trace.as_ref())) {
-        let engines = (0..trace.agent.engines()).filter(|engine| asked.engines >> engine & 1 != 0);
-        let (engines, size) = (Vec::from_iter(engines.map(|it| it.to_string())).join(","), ByteSize(asked.buffer_size));
-        lines.push(format!("GPU {}: CU {} of shader engines {engines}, in a buffer of {size}", trace.agent, trace.cu));
+    if let Some(asked) = &settings.trace {
+        lines.push(format!(
+            "Mode: dispatch tracing, with a trace of its own for dispatches {} of {kernels}",
+            asked.dispatches
+        ));
+        for trace in plan.gpus.iter().filter_map(|gpu| gpu.trace.as_ref()) {
+            let engines = (0..trace.agent.engines()).filter(|engine| asked.engines >> engine & 1 != 0);
+            let (engines, size) =
+                (Vec::from_iter(engines.map(|it| it.to_string())).join(","), ByteSize(asked.buffer_size));
+            lines.push(format!(
+                "  GPU {}: CU {} of shader engines {engines}, in a buffer of {size}",
+                trace.agent, trace.cu
+            ));
+        }
+    }
+    if let Some(asked) = &settings.counters {
+        lines.push(format!("Mode: dispatch counting, for dispatches {} of {kernels}", asked.dispatches));
+        lines.extend(plan.gpus.iter().map(|gpu| format!("  GPU {}: {}", gpu.agent, asked.names.join(","))));
     }
     lines
 }
@@ -34,31 +44,41 @@ pub fn outcome(manifest: &Manifest, folder: &Path, shown: &Path) -> Result<u8, E
     let capture = Capture::open(folder, &[])?;
     let recorded = &capture.recorded;
     text::notes(recorded.packets_not_inspected, &recorded.errors).iter().for_each(|note| tell(note));
-    if capture.dispatches.is_empty() {
+    let chosen = manifest.processes.iter().map(|process| process.dispatches.len() as u64).sum();
+    if chosen == 0 {
         return Ok(if recorded.errors.is_empty() || has_kernels(manifest) { nothing_chosen(manifest) } else { 1 });
     }
-    let verdicts = crate::with_profile(&capture, |profile: &Profile| {
-        Ok(Vec::from_iter(profile.dispatches.iter().map(Verdict::new)))
-    })?;
-    let mut problems = BTreeMap::<Kind, (String, u64)>::new();
-    for (dispatch, verdict) in capture.dispatches.iter().zip(&verdicts) {
-        for problem in &verdict.problems {
-            problems
-                .entry(problem.kind)
-                .or_insert_with(|| (format!("dispatch {}: {}", dispatch.id, problem.message), 0))
-                .1 += 1;
-        }
+    let judge =
+        |profile: &Profile| Ok((Vec::from_iter(profile.dispatches.iter().map(Verdict::new)), profile.counters.clone()));
+    let (verdicts, counters) = crate::with_profile(&capture, judge)?;
+    let mut problems = BTreeMap::<Kind, (String, usize)>::new();
+    for (dispatch, problem) in
+        capture.dispatches.iter().zip(&verdicts).flat_map(|(it, verdict)| repeat(it.id).zip(&verdict.problems))
+    {
+        problems
+            .entry(problem.kind)
+            .and_modify(|it| it.1 += 1)
+            .or_insert_with(|| (format!("dispatch {dispatch}: {}", problem.message), 0));
     }
-    for (message, count) in problems.values() {
-        tell(&if *count > 1 { format!("{message} (and {} more like it)", count - 1) } else { message.clone() });
-    }
+    let of_counters = counters.as_ref().map_or(&[][..], |summary| &summary.verdict.problems);
+    let messages = problems.values().map(|(message, count)| message.clone() + &more(*count));
+    BTreeSet::from_iter(messages.chain(of_counters.iter().map(|it| it.message.clone()))).iter().for_each(|it| tell(it));
+
     let traced = verdicts.iter().filter(|verdict| verdict.status != Status::Empty).count() as u64;
-    let (chosen, simulated) =
-        (counted(verdicts.len() as u64, "chosen dispatch"), if capture.is_simulated { "simulated " } else { "" });
-    tell(&format!("{traced} of {chosen} gave a {simulated}trace; see `wavetap report {}`", text::quoted(shown)));
+    let traces = (!verdicts.is_empty())
+        .then(|| format!("traced {traced} of {}", counted(verdicts.len() as u64, "chosen dispatch")));
+    let rows =
+        counters.iter().flat_map(|it| &it.kernels).filter_map(|kernel| kernel.counters.first()).map(|it| it.dispatches);
+    let counts =
+        counters.is_some().then(|| format!("counted {} of {}", rows.sum::<u64>(), counted(chosen, "chosen dispatch")));
+    let (done, place) = (
+        Vec::from_iter(traces.into_iter().chain(counts)).join(", and "),
+        if capture.is_simulated { " on a simulated GPU" } else { "" },
+    );
+    tell(&format!("{done}{place}; see `wavetap report {}`", text::quoted(shown)));
     Ok(match traced {
-        _ if problems.contains_key(&Kind::NotCaptured) => 1,
-        0 => NO_INSTRUCTIONS,
+        _ if problems.contains_key(&Kind::NotCaptured) || !of_counters.is_empty() => 1,
+        0 if counters.is_none() => NO_INSTRUCTIONS,
         _ => 0,
     })
 }
@@ -72,6 +92,9 @@ fn nothing_chosen(manifest: &Manifest) -> u8 {
     let (settings, count) = (&manifest.settings, names.len());
     let kernel =
         settings.kernel.as_ref().map_or(String::new(), |pattern| format!("--kernel {} ", text::quoted(pattern)));
+    let ranges =
+        settings.counters.as_ref().map(|it| &it.dispatches).or(settings.trace.as_ref().map(|it| &it.dispatches));
+    let ranges = ranges.map_or(String::new(), ToString::to_string);
     match count {
         _ if manifest.processes.is_empty() => tell(
             "nothing was recorded, because no process started the HSA runtime with wavetap in it; \
@@ -80,7 +103,7 @@ fn nothing_chosen(manifest: &Manifest) -> u8 {
         0 => {
             tell("nothing was recorded, because no kernel ran on the chosen GPUs; check --gpu against `wavetap doctor`")
         }
-        _ => tell(&format!("nothing matched {kernel}--dispatches {}; these kernels ran:", settings.dispatches)),
+        _ => tell(&format!("nothing matched {kernel}--dispatches {ranges}; these kernels ran:")),
     }
     names.iter().take(LISTED_KERNELS).for_each(|name| tell(&format!("  {name}")));
     if count > LISTED_KERNELS {

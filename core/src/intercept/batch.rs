@@ -4,7 +4,7 @@ use crate::aql::{Packet, Signal};
 use crate::pm4::IndirectBuffer;
 
 /// The most packets that one dispatch becomes.
-pub const MAX_EXPANSION: usize = 8;
+pub const MAX_EXPANSION: usize = 10;
 
 /// A queue's own signals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,12 +29,13 @@ impl Signals {
 /// What goes around a dispatch. With no commands, it only gets the GPU to itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Wrap {
-    /// The commands before it. They belong to its queue, and are written when [`Action::Arm`](super::Action) says.
-    pub start: Option<IndirectBuffer>,
-    /// Commands after those that do no harm when nothing was started, and so can be shared.
+    /// The start and the stop of a trace. They belong to its queue, and are written when
+    /// [`Action::Arm`](super::Action) says.
+    pub trace: Option<[IndirectBuffer; 2]>,
+    /// The trace's markers. They do no harm when nothing was started, and so can be shared.
     pub markers: Option<IndirectBuffer>,
-    /// The commands after it, which are written together with `start`.
-    pub stop: Option<IndirectBuffer>,
+    /// The start of counters, and their read and stop. They are written like the trace's.
+    pub counters: Option<[IndirectBuffer; 2]>,
     /// Whether the application sees it complete only after its results were taken.
     pub holds_completion: bool,
 }
@@ -81,10 +82,12 @@ impl<'a> Batch<'a> {
         let packets: [_; MAX_EXPANSION] = [
             Some(Packet::barrier(signals.exit).fenced().completing(signals.progress)),
             Some(Packet::barrier(signals.entry).fenced()),
-            wrap.start.map(commands),
+            wrap.trace.map(|[start, _]| commands(start)),
             wrap.markers.map(commands),
+            wrap.counters.map(|[start, _]| commands(start)),
             Some(dispatch.in_order().completing(signals.kernel)),
-            wrap.stop.map(commands),
+            wrap.counters.map(|[_, stop]| commands(stop)),
+            wrap.trace.map(|[_, stop]| commands(stop)),
             Some(Packet::barrier(Signal::NONE).fenced().completing(signals.progress)),
             ((last_gate, theirs) != (Signal::NONE, Signal::NONE))
                 .then(|| Packet::barrier(last_gate).fenced().completing(theirs)),

@@ -8,6 +8,7 @@
 //! | [`Batch`] | call of the interceptor | Collects the packets that go to the GPU |
 //! | [`Queue`] | queue | Leads each wrapped dispatch from its arrival to its results |
 //! | [`Serialiser`] | GPU | Lets queues take turns, in the order in which they arrive |
+//! | [`Counting`] | queue, or runtime | The handlers of a counted dispatch, with their pool of packet sets |
 //! | [`Session`] | profiler | Says whether dispatches may be wrapped, and whether any are under way |
 //!
 //! A wrapped dispatch becomes these packets. The queue cannot pass a gate until the host has seen its last step, so
@@ -17,19 +18,21 @@
 //! |---|---|---|
 //! | Barrier | the exit gate | `progress`: it has arrived |
 //! | Barrier | the entry gate | |
-//! | The commands that start, and any markers | | |
+//! | The commands that start a trace, its markers, and those that start counters | | |
 //! | The dispatch | | `kernel`, which holds its times |
-//! | The commands that stop | | |
+//! | The commands that read and stop counters, and those that stop a trace | | |
 //! | Barrier | | `progress`: it has finished |
 //! | Barrier | the exit gate, if completion is held | the application's signal |
 
 mod batch;
+mod counting;
 mod pool;
 mod queue;
 mod serialiser;
 mod session;
 
 pub use batch::{Batch, MAX_EXPANSION, Signals, Wrap};
+pub use counting::{Completed, Counted, Counting, Layout, Ticket};
 #[cfg(feature = "alloc")]
 pub use pool::HeapPool;
 pub use pool::{FixedPool, Pool, pool_size};

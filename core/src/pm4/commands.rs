@@ -122,6 +122,10 @@ impl<'a> Commands<'a> {
         self.copy(Dialect::of(self.generation).read, register.into(), address)
     }
 
+    pub(crate) fn read_counter(&mut self, register: Register, address: u64) -> &mut Self {
+        self.copy(Dialect::of(self.generation).read_counter, register.into(), address)
+    }
+
     /// `control` says whether each end is a register, an address, a constant or the clock.
     pub(crate) fn copy(&mut self, control: u32, from: u64, to: u64) -> &mut Self {
         let ([from_low, from_high], [to_low, to_high]) = (halves(from), halves(to));

@@ -15,8 +15,8 @@
 //! # Ok::<(), wavetap_core::pm4::Error>(())
 //! ```
 
-mod commands;
-mod dialect;
+pub(crate) mod commands;
+pub(crate) mod dialect;
 mod error;
 pub mod trace;
 

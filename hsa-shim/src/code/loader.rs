@@ -1,6 +1,6 @@
 //! Asks the runtime's loader what an executable holds.
 
-use super::{CodeObject, Kernel};
+use super::{CodeObject, Kernel, Resources};
 use crate::hsa::{self, Api, GetInfo, Handle, SUCCESS, Status, gather_owned, info};
 use crate::{Agent, Context, Error};
 use parking_lot::Mutex;
@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use wavetap_core::{Processor, Target};
 
 mod object {
     pub const AGENT: u32 = 3;
@@ -109,10 +110,10 @@ impl Loader {
         }
         let mut images = self.images.lock().remove(&executable).unwrap_or_default();
         for loaded in objects {
-            let Some(object) = self.describe(loaded, &symbols, &agent_of).map(Arc::new) else { continue };
-            let image = images.remove(&loaded);
+            let Some(object) = self.describe(loaded, &symbols, &agent_of) else { continue };
+            let object = Arc::new(CodeObject { image: images.remove(&loaded).unwrap_or_default(), ..object });
             super::add(executable, &object);
-            Context::all().for_each(|context| object.introduce(context, image.as_deref()));
+            Context::all().for_each(|context| object.introduce(context));
         }
     }
 
@@ -125,7 +126,7 @@ impl Loader {
         let [hsa_agent, base, size, delta] =
             [object::AGENT, object::BASE, object::SIZE, object::DELTA].map(|it| self.number(loaded, it));
         let (agent, base, size) = (agent_of(Handle(hsa_agent?))?, base?, size?);
-        let id = OBJECTS.fetch_add(1, Relaxed) + 1;
+        let (id, target) = (OBJECTS.fetch_add(1, Relaxed) + 1, Processor::from_name(&agent.name).map(|it| it.target));
         Some(CodeObject {
             id,
             agent,
@@ -135,10 +136,10 @@ impl Loader {
             base,
             size,
             delta: delta?,
-            storage: self.storage(loaded).unwrap_or_default(),
+            image: Vec::new(),
             kernels: symbols
                 .iter()
-                .filter_map(|&symbol| self.kernel(symbol, id, base..base + size))
+                .filter_map(|&symbol| self.kernel(symbol, id, base..base + size, target))
                 .map(Arc::new)
                 .collect(),
             told: AtomicU64::new(0),
@@ -146,7 +147,13 @@ impl Loader {
     }
 
     /// The symbol's kernel, if it is one and lies at these addresses.
-    fn kernel(&self, handle: Handle, code_object: u64, addresses: std::ops::Range<u64>) -> Option<Kernel> {
+    fn kernel(
+        &self,
+        handle: Handle,
+        code_object: u64,
+        addresses: std::ops::Range<u64>,
+        target: Option<Target>,
+    ) -> Option<Kernel> {
         let (get, mut descriptor) = (self.api.next.symbol_info, std::ptr::null());
         // SAFETY: the symbol is the runtime's, the attributes have these types, and the loader keeps a copy of the
         // descriptor on the host.
@@ -160,7 +167,11 @@ impl Loader {
                 code_object,
                 symbol: name.strip_suffix(".kd").unwrap_or(&name).to_owned(),
                 object,
-                descriptor: if has_descriptor { descriptor.read_unaligned() } else { [0; 16] },
+                resources: if has_descriptor {
+                    Resources::new(descriptor.read_unaligned(), target)
+                } else {
+                    Resources::default()
+                },
                 arguments: (info(get, handle, symbol::ARGUMENT_SIZE)?, info(get, handle, symbol::ARGUMENT_ALIGNMENT)?),
                 ..Kernel::default()
             })

@@ -1,8 +1,10 @@
 //! The code objects and kernels that are loaded now.
 
 mod loader;
+mod resources;
 
 pub(crate) use loader::Loader;
+pub use resources::Resources;
 
 use crate::hsa::Handle;
 use crate::{Agent, Context};
@@ -29,8 +31,8 @@ pub struct CodeObject {
     pub size: u64,
     /// What is added to its ELF addresses.
     pub delta: u64,
-    /// The address and size of the ELF file that the program gave. The program may have freed it.
-    pub storage: (u64, u64),
+    /// A copy of its ELF file. It is empty if a deprecated call loaded it.
+    pub image: Vec<u8>,
     /// Its kernels.
     pub kernels: Vec<Arc<Kernel>>,
     /// A bit for each context that knows of it.
@@ -48,8 +50,8 @@ pub struct Kernel {
     pub symbol: String,
     /// The address of its descriptor, which dispatch packets name.
     pub object: u64,
-    /// The descriptor.
-    pub descriptor: [u32; 16],
+    /// What the descriptor says that it needs.
+    pub resources: Resources,
     /// The size of its arguments, and their alignment.
     pub arguments: (u32, u32),
     is_unloaded: AtomicBool,
@@ -120,9 +122,9 @@ impl CodeObject {
     }
 
     /// Tells a started context of it, once.
-    pub(crate) fn introduce(&self, context: &Context, image: Option<&[u8]>) {
+    pub(crate) fn introduce(&self, context: &Context) {
         if context.is_started() && self.told.fetch_or(1 << context.index, AcqRel) >> context.index & 1 == 0 {
-            context.call(|profiler| profiler.loaded(self, image));
+            context.call(|profiler| profiler.loaded(self));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A signal of our own.
 
-use super::Api;
+use super::{Api, Handle};
 use crate::Error;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,6 +22,14 @@ impl OwnedSignal {
     pub fn store(&self, value: i64) {
         // SAFETY: the signal is ours.
         self.api.call(|it| unsafe { (it.store_signal)(self.handle, value) });
+    }
+
+    /// When the kernel that last lowered it started and ended on this GPU, in nanoseconds.
+    pub fn times(&self, gpu: Handle) -> Option<[u64; 2]> {
+        let mut ticks = [0; 2];
+        // SAFETY: as above.
+        self.api.checked("", |it| unsafe { (it.dispatch_time)(gpu, self.handle, &mut ticks) }).ok()?;
+        Some(ticks.map(|ticks| (u128::from(ticks) * 1_000_000_000 / u128::from(self.api.hertz.max(1))) as u64))
     }
 
     /// Waits for at most `time` until it is below one, and returns whether it is.

@@ -25,6 +25,11 @@ const AMD: usize = 1;
 pub struct Slot(usize, usize);
 
 impl Slot {
+    /// A slot of the core table.
+    pub const fn core(index: usize) -> Self {
+        Self(CORE, index)
+    }
+
     /// # Safety
     ///
     /// `root` must be the runtime's root table.
@@ -93,6 +98,8 @@ functions! {
     CORE 94 iterate_symbols: unsafe extern "C" fn(Handle, GatherOwned, &mut Vec<Handle>) -> Status;
     CORE 98 extension_table: unsafe extern "C" fn(u16, u16, usize, *mut c_void) -> Status;
     CORE 120 load_code: unsafe extern "C" fn(Handle, Handle, Handle, *const c_char, *mut Handle) -> Status;
+    AMD 2 time_dispatches: unsafe extern "C" fn(*mut QueueHead, i32) -> Status;
+    AMD 4 dispatch_time: unsafe extern "C" fn(Handle, Signal, &mut [u64; 2]) -> Status;
     AMD 11 pool_info: GetInfo;
     AMD 12 iterate_pools: unsafe extern "C" fn(Handle, Gather, &mut Vec<Handle>) -> Status;
     AMD 13 allocate: unsafe extern "C" fn(Handle, usize, u32, &mut u64) -> Status;

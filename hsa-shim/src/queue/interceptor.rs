@@ -1,16 +1,15 @@
 //! The function that the runtime passes each of a queue's packets through.
 
 use super::Queue;
-use super::job::{Job, Part};
+use super::job::Job;
 use crate::hsa::Writer;
-use crate::{Choice, Context, Dispatch, Error, Kernel, Lost, code, contain};
+use crate::{Choice, Context, Dispatch, Kernel, Lost, Origin, code, contain};
 use std::ffi::c_void;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 use wavetap_core::aql::{Kind, Packet};
-use wavetap_core::intercept::{Batch, MAX_EXPANSION, Wrap};
-use wavetap_core::pm4::IndirectBuffer;
+use wavetap_core::intercept::{Batch, MAX_EXPANSION};
 use zerocopy::FromZeros;
 
 /// Descriptors lie 64 bytes apart, so a code object with this many kernels has no two in one place.
@@ -33,7 +32,7 @@ impl Local {
     }
 }
 
-pub unsafe extern "C" fn intercept(packets: *const Packet, count: u64, _index: u64, queue: *mut c_void, write: Writer) {
+pub unsafe extern "C" fn intercept(packets: *const Packet, count: u64, first: u64, queue: *mut c_void, write: Writer) {
     // SAFETY: the runtime gives the packets, and the queue that was registered. It holds its lock on that queue.
     let (input, queue, Local { output, kernels }) = unsafe {
         let queue = &*queue.cast::<Queue>();
@@ -48,7 +47,7 @@ pub unsafe extern "C" fn intercept(packets: *const Packet, count: u64, _index: u
                 if !kernel.is_at(object) {
                     look_up(object, kernel);
                 }
-                offer(queue, kernel, packet, &mut batch, index);
+                offer(queue, kernel, packet, queue.submitters.origin(first, index), &mut batch, index);
             }
             Kind::Opaque => Context::started().for_each(|context| _ = context.call(|it| it.not_inspected())),
             Kind::Barrier => {}
@@ -66,19 +65,11 @@ fn look_up(object: u64, slot: &mut Arc<Kernel>) {
 
 /// Asks the contexts about a dispatch, until one chooses it.
 #[inline]
-fn offer(queue: &Queue, kernel: &Arc<Kernel>, packet: &Packet, batch: &mut Batch, index: usize) {
+fn offer(queue: &Queue, kernel: &Arc<Kernel>, packet: &Packet, origin: Origin, batch: &mut Batch, index: usize) {
     let id = DISPATCHES.fetch_add(1, Relaxed) + 1;
-    let dispatch = Dispatch { id, agent: queue.device.agent, queue: queue.id, kernel, packet, user: 0 };
+    let dispatch = Dispatch { id, agent: queue.device.agent, queue: queue.id, kernel, packet, origin, user: [0; 2] };
     if let Some(first) = Context::started().find_map(|context| choice_of(context, &dispatch)) {
-        contain(|| {
-            admit(
-                queue,
-                first,
-                Job { id, kernel: kernel.clone(), packet: *packet, trace: None, markers: None },
-                batch,
-                index,
-            )
-        });
+        contain(|| admit(queue, &dispatch, kernel, first, batch, index));
     }
 }
 
@@ -89,22 +80,19 @@ fn choice_of(context: &'static Context, dispatch: &Dispatch) -> Option<(&'static
 
 /// Asks the remaining contexts too, and wraps the dispatch in all that they chose.
 #[cold]
-fn admit(queue: &Queue, first: (&'static Context, Choice), mut job: Job, batch: &mut Batch, index: usize) {
-    let (asked, plain, mut holds_completion) = (first.0.index, job.clone(), false);
-    let others = Context::started().filter(|context| context.index > asked);
-    for (context, choice) in [first].into_iter().chain(others.filter_map(|it| choice_of(it, &plain.dispatch(queue, 0))))
-    {
-        holds_completion |= choice.holds_completion;
-        if let Some(setup) = choice.trace.filter(|it| it.agent.id == queue.device.agent.id && context.session.admit()) {
-            let part = Part { context, setup, user: choice.user };
-            match job.trace {
-                None => job.trace = Some(part),
-                Some(_) => part.finish(&plain.dispatch(queue, part.user), Err(Lost::Taken)),
-            }
-        }
-    }
-    let wrap = match wrap_of(queue, &mut job) {
-        Ok(wrap) => Wrap { holds_completion, ..wrap },
+fn admit(
+    queue: &Queue,
+    dispatch: &Dispatch,
+    kernel: &Arc<Kernel>,
+    first: (&'static Context, Choice),
+    batch: &mut Batch,
+    index: usize,
+) {
+    let (mut job, asked) = (Job::new(dispatch, kernel), first.0.index);
+    let others = Context::started().filter(|context| context.index > asked).filter_map(|it| choice_of(it, dispatch));
+    [first].into_iter().chain(others).for_each(|(context, choice)| job.add(queue, context, choice));
+    let wrap = match job.wrap(queue) {
+        Ok(wrap) => wrap,
         Err(error) => return job.finish(queue, Err(Lost::Failed(error))),
     };
     queue.jobs.admit();
@@ -116,21 +104,4 @@ fn admit(queue: &Queue, first: (&'static Context, Choice), mut job: Job, batch: 
             queue.jobs.retire();
         }
     }
-}
-
-fn wrap_of(queue: &Queue, job: &mut Job) -> Result<Wrap, Error> {
-    let device = &queue.device;
-    job.markers = job.trace.is_some().then(|| device.markers()).transpose()?;
-    let [start, stop] = [0, 1].map(|end| match job.lengths()[end] {
-        0 => Ok(None),
-        words => IndirectBuffer::new(device.generation, queue.addresses[end], words)
-            .map(Some)
-            .map_err(|it| device.agent.refuses(it)),
-    });
-    Ok(Wrap {
-        start: start?,
-        markers: job.markers.as_ref().and_then(|it| it.commands),
-        stop: stop?,
-        holds_completion: false,
-    })
 }

@@ -7,6 +7,7 @@ mod worker;
 use crate::Error;
 use crate::device::Device;
 use crate::hsa::{Functions, Memory, OwnedSignal, QueueHead};
+use crate::submitters::Submitters;
 use crate::threads::{self, settle};
 use job::Job;
 use parking_lot::Mutex;
@@ -17,8 +18,10 @@ use wavetap_core::aql::Signal;
 use wavetap_core::intercept::{self, HeapPool, Session, Signals, pool_size};
 use wavetap_core::pm4::trace;
 
-/// The room for a job's start commands, and for its stop commands.
-const COMMAND_WORDS: usize = 2 * trace::MAX_WORDS;
+/// The 32-bit words for the start of a trace, with the command that enables the queue, and as many for its stop.
+const TRACE_WORDS: usize = 2 * trace::MAX_WORDS;
+/// The 64-bit words for the commands and samples of counters. Every register of an MI300 fits.
+pub const COUNTER_WORDS: usize = 1 << 16;
 
 pub struct Queue {
     id: u64,
@@ -28,9 +31,10 @@ pub struct Queue {
     jobs: Session,
     /// Progress, entry, exit and kernel.
     signals: [OwnedSignal; 4],
-    /// The start commands, and then the stop commands. Only the worker writes them.
-    commands: Mutex<Memory>,
+    /// The memory of its trace commands, and of its counters. Only the worker writes them.
+    memory: [Mutex<Memory>; 2],
     addresses: [u64; 2],
+    submitters: Submitters,
     worker: OnceLock<Thread>,
     local: UnsafeCell<interceptor::Local>,
 }
@@ -45,7 +49,10 @@ impl Queue {
         let signals = [OwnedSignal::new(api)?, OwnedSignal::new(api)?, OwnedSignal::new(api)?, OwnedSignal::new(api)?];
         let [progress, entry, exit, kernel] = signals.each_ref().map(|signal| signal.handle);
         let (handles, no_memory) = (Signals { progress, entry, exit, kernel }, Error::NoMemory(1024 * ring as u64));
-        let memory = device.pools.shared(size_of::<[[u32; COMMAND_WORDS]; 2]>())?;
+        let memory = [
+            device.pools.shared(size_of::<[[u32; TRACE_WORDS]; 2]>())?,
+            device.pools.shared(size_of::<[u64; COUNTER_WORDS]>())?,
+        ];
         let queue = Arc::new(Self {
             id: head.id,
             device: device.clone(),
@@ -55,8 +62,9 @@ impl Queue {
             )),
             jobs: Session::default(),
             signals,
-            addresses: [0, memory.size as u64 / 2].map(|offset| memory.address + offset),
-            commands: Mutex::new(memory),
+            addresses: memory.each_ref().map(|memory| memory.address),
+            memory: memory.map(Mutex::new),
+            submitters: Submitters::new(head),
             worker: OnceLock::new(),
             local: UnsafeCell::new(interceptor::Local::new(ring).ok_or(no_memory)?),
         });
@@ -75,7 +83,10 @@ impl Queue {
     pub unsafe fn intercept(&self, head: *mut QueueHead) -> Result<(), Error> {
         let data = std::ptr::from_ref(self).cast_mut().cast();
         // SAFETY: the caller vouches for both.
-        let add = |it: &Functions| unsafe { (it.add_interceptor)(head, interceptor::intercept, data) };
+        let add = |it: &Functions| unsafe {
+            (it.time_dispatches)(head, 1);
+            (it.add_interceptor)(head, interceptor::intercept, data)
+        };
         self.device.pools.api.checked("hsa_amd_queue_intercept_register", add)
     }
 
@@ -104,4 +115,10 @@ impl Queue {
             self.signals.iter().filter(|signal| signal.handle == handle).for_each(|signal| signal.store(value));
         }
     }
+}
+
+/// The time that timestamps are given in: nanoseconds of `CLOCK_BOOTTIME`.
+pub fn now() -> u64 {
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
+    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
 }

@@ -51,6 +51,11 @@ impl Files {
         Err(ErrorKind::AlreadyExists.into())
     }
 
+    /// Makes the file whose name is the prefix and `suffix`.
+    pub fn start(&self, suffix: &str) -> io::Result<File> {
+        create(&self.folder, format_args!("{}{suffix}", self.prefix))
+    }
+
     /// Writes the file whose name is the prefix, an underscore and `name`. Returns whether it could.
     pub fn write(&self, name: fmt::Arguments, bytes: &[u8]) -> bool {
         let written =

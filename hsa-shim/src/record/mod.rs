@@ -7,6 +7,7 @@ mod files;
 mod launch;
 mod plan;
 mod recorder;
+mod rows;
 mod selection;
 
 pub use launch::{library, prepare};
@@ -29,9 +30,13 @@ pub fn start(table: Table) {
     let Some(folder) = std::env::var_os(FOLDER).map(PathBuf::from) else { return };
     let begin = || -> Result<_, Box<dyn std::error::Error>> {
         let settings = Manifest::read_alone(&folder)?.settings;
-        let files = Arc::new(Files::create(&folder)?);
+        let (files, is_counting) = (Arc::new(Files::create(&folder)?), settings.counters.is_some());
         let context = Plan::new(settings).and_then(|plan| Context::new(Recorder::new(plan, files.clone())));
-        context.inspect_err(|error| files.error(error.to_string()))?.start();
+        let context = context.inspect_err(|error| files.error(error.to_string()))?;
+        if is_counting {
+            context.follow_submitters();
+        }
+        context.start();
         Ok(files)
     };
     let failed = |error| tell(format_args!("cannot record into {}: {error}", folder.display()));

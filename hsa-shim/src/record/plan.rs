@@ -1,6 +1,6 @@
 //! A capture's settings, checked against this machine.
 
-use crate::{Agent, Error, ThreadTrace};
+use crate::{Agent, Counters, Definitions, Error, ThreadTrace};
 use regex::Regex;
 use std::sync::Arc;
 use wavetap_core::Generation;
@@ -21,23 +21,36 @@ pub struct Watched {
     pub agent: &'static Agent,
     /// Its trace.
     pub trace: Option<Arc<ThreadTrace>>,
+    /// Its counters.
+    pub counters: Option<Arc<Counters>>,
 }
 
 impl Plan {
-    /// Checks the settings.
-    pub fn new(settings: Settings) -> Result<Self, Error> {
-        let pattern =
-            settings.kernel.as_deref().map(Regex::new).transpose().map_err(|it| Error::Pattern(it.to_string()))?;
-        let mut agents = settings.gpus.iter().map(|&number| Agent::gpu(number)).collect::<Result<Vec<_>, _>>()?;
+    /// The GPUs with these numbers, or if there are none, all that can be profiled.
+    pub fn agents(numbers: &[u32]) -> Result<Vec<&'static Agent>, Error> {
+        let mut agents = numbers.iter().map(|&number| Agent::gpu(number)).collect::<Result<Vec<_>, _>>()?;
         if agents.is_empty() {
             agents.extend(Agent::gpus().filter(|agent| agent.geometry().is_ok()));
         }
         if agents.is_empty() {
             Agent::gpu(0)?.geometry()?;
         }
-        let watch =
-            |agent| Ok(Watched { agent, trace: settings.trace.as_ref().map(|it| trace_of(agent, it)).transpose()? });
-        Ok(Self { gpus: agents.into_iter().map(watch).collect::<Result<_, _>>()?, settings, pattern })
+        Ok(agents)
+    }
+
+    /// Checks the settings.
+    pub fn new(settings: Settings) -> Result<Self, Error> {
+        let pattern =
+            settings.kernel.as_deref().map(Regex::new).transpose().map_err(|it| Error::Pattern(it.to_string()))?;
+        let definitions = Definitions::new(settings.definitions.clone());
+        let watch = |agent| {
+            let trace = settings.trace.as_ref().map(|trace| trace_of(agent, trace, &definitions)).transpose()?;
+            let counters =
+                settings.counters.as_ref().map(|it| Counters::new(agent, &definitions, &it.names)).transpose()?;
+            Ok(Watched { agent, trace, counters })
+        };
+        let gpus = Self::agents(&settings.gpus)?.into_iter().map(watch).collect::<Result<_, _>>()?;
+        Ok(Self { gpus, settings, pattern })
     }
 
     pub(super) fn gpu(&self, agent: &Agent) -> Option<&Watched> {
@@ -47,8 +60,10 @@ impl Plan {
 
 fn trace_of(
     agent: &'static Agent,
-    &TraceSettings { cu, engines, simds, buffer_size }: &TraceSettings,
+    asked: &TraceSettings,
+    definitions: &Definitions,
 ) -> Result<Arc<ThreadTrace>, Error> {
+    let TraceSettings { cu, engines, simds, buffer_size, period, .. } = *asked;
     let (gpu, usual) = (agent.geometry()?, ThreadTrace::defaults(agent));
     if engines != u32::MAX && engines & !gpu.engine_mask() != 0 {
         return Err(Error::NoSuchEngine { gpu: agent.to_string(), last: gpu.engines - 1 });
@@ -60,5 +75,7 @@ fn trace_of(
         Some(_) => return Err(Error::OneSimd { gpu: agent.to_string() }),
     };
     let cu = cu.map_or_else(|| agent.pick_cu(engines, None), Ok)?;
-    ThreadTrace::new(agent, &crate::Settings { cu, engines, simds, buffer_size, ..usual })
+    let streamed =
+        asked.streamed.iter().map(|name| definitions.streamed(agent, name, 15)).collect::<Result<Vec<_>, _>>()?;
+    ThreadTrace::new(agent, &crate::Settings { cu, engines, simds, buffer_size, counters: &streamed, period, ..usual })
 }

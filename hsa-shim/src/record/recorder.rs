@@ -1,21 +1,26 @@
 //! Chooses dispatches by a plan, and writes what comes of them.
 
+use super::rows::Rows;
+use super::selection::Name;
 use super::{Files, Plan};
-use crate::{Choice, CodeObject, Dispatch, Error, Health, Kernel, Lost, Profiler, Trace};
+use crate::{Choice, CodeObject, Counts, Dispatch, Error, Health, Kernel, Lost, Profiler, Trace};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use wavetap_core::aql::Launch;
 use wavetap_core::intercept::Miss;
 use wavetap_manifest::{self as manifest, Cause, Entry, Loss};
 
 pub struct Recorder {
     plan: Plan,
     files: Arc<Files>,
+    rows: Option<Rows>,
     not_inspected: AtomicU64,
 }
 
 impl Recorder {
     pub fn new(plan: Plan, files: Arc<Files>) -> Self {
+        files.note(&Entry::Started(crate::now()));
         for gpu in &plan.gpus {
             let agent = gpu.agent;
             files.note(&Entry::Gpu(manifest::Gpu {
@@ -29,44 +34,56 @@ impl Recorder {
                 simulated: agent.is_simulated(),
             }));
         }
-        Self { plan, files, not_inspected: AtomicU64::new(0) }
+        let rows = plan.settings.counters.as_ref().map(|it| Rows::new(&it.names));
+        Self { plan, files, rows, not_inspected: AtomicU64::new(0) }
     }
 
-    fn name<'a>(&self, kernel: &'a Kernel) -> &'a (Arc<str>, bool) {
+    fn name<'a>(&self, kernel: &'a Kernel) -> &'a Name {
         kernel.selection.name(|| {
             let name = if kernel.id == 0 { "unknown".into() } else { kernel.name() };
             let matches = self.plan.pattern.as_ref().is_none_or(|it| it.is_match(&name) || it.is_match(&kernel.symbol));
             self.files.make_room(name.len());
-            (name.into(), matches)
+            Name {
+                chosen: matches.then(|| self.rows.as_ref().map_or(String::new(), |rows| rows.field(&name))),
+                demangled: name.into(),
+            }
         })
     }
 
     #[cold]
     fn consider(&self, dispatch: &Dispatch) -> Option<Choice> {
-        let (kernel, launch) = (dispatch.kernel, dispatch.packet.launch());
+        let (kernel, settings) = (dispatch.kernel, &self.plan.settings);
         let Some(gpu) = self.plan.gpu(dispatch.agent) else {
             // The one unknown kernel stands for those of all GPUs.
             (kernel.id != 0).then(|| kernel.selection.settle());
             return None;
         };
-        let ((name, matches), (is_first, is_in_range)) =
-            (self.name(kernel), kernel.selection.count(&self.plan.settings.dispatches));
-        if is_first {
-            self.files.note(&Entry::Kernel(manifest::Kernel {
-                id: kernel.id,
-                code_object: kernel.code_object,
-                name: name.clone(),
-            }));
+        let name = self.name(kernel);
+        let ranges =
+            [settings.trace.as_ref().map(|it| &it.dispatches), settings.counters.as_ref().map(|it| &it.dispatches)];
+        let ranges = ranges.map(|ranges| ranges.filter(|_| name.chosen.is_some()));
+        let number = kernel.selection.count(ranges.iter().flatten().map(|it| it.last()).max().unwrap_or(0));
+        if number == 1 {
+            let (id, code_object, name) = (kernel.id, kernel.code_object, name.demangled.clone());
+            self.files.note(&Entry::Kernel(manifest::Kernel { id, code_object, name }));
         }
-        if !matches {
-            kernel.selection.settle();
-        }
-        (*matches && is_in_range).then(|| {
-            let (Dispatch { id, agent, queue, .. }, grid, workgroup) = (*dispatch, launch.grid, launch.workgroup);
-            let chosen =
-                manifest::Dispatch { id, agent: agent.id, queue, kernel: kernel.id, grid, workgroup, finished: false };
+        let [traced, counted] = ranges.map(|ranges| ranges.is_some_and(|it| it.contains(number)));
+        (traced || counted).then(|| {
+            let (Dispatch { id, agent, queue, .. }, Launch { grid, workgroup, .. }) =
+                (*dispatch, dispatch.packet.launch());
+            let chosen = manifest::Dispatch {
+                id,
+                agent: agent.id,
+                queue,
+                kernel: kernel.id,
+                grid,
+                workgroup,
+                traced,
+                finished: false,
+            };
             self.files.note(&Entry::Dispatch(chosen));
-            Choice { trace: gpu.trace.clone(), holds_completion: true, user: 0 }
+            let (trace, counters) = (gpu.trace.clone().filter(|_| traced), gpu.counters.clone().filter(|_| counted));
+            Choice { trace, counters, holds_completion: true, ..Choice::default() }
         })
     }
 
@@ -76,7 +93,7 @@ impl Recorder {
 }
 
 impl Profiler for Recorder {
-    fn loaded(&self, code: &CodeObject, image: Option<&[u8]>) {
+    fn loaded(&self, code: &CodeObject) {
         let CodeObject { id, agent, .. } = *code;
         if self.plan.gpu(agent).is_none() {
             return;
@@ -91,9 +108,10 @@ impl Profiler for Recorder {
             size: code.extent(),
         };
         self.files.note(&Entry::CodeObject(object));
-        match image {
-            Some(image) => _ = self.files.write(format_args!("{}_code_object_id_{id}.out", agent.name), image),
-            None => self.files.error(format!(
+        match &code.image[..] {
+            _ if self.plan.settings.trace.is_none() => {}
+            image @ [_, ..] => _ = self.files.write(format_args!("{}_code_object_id_{id}.out", agent.name), image),
+            [] => self.files.error(format!(
                 "code object {id} was loaded by a deprecated call, and is not saved; give it to --code"
             )),
         }
@@ -115,6 +133,17 @@ impl Profiler for Recorder {
         cause.into_iter().for_each(|cause| self.lose(dispatch, Some(engine), cause));
         if !self.files.write(format_args!("{}_shader_engine_{engine}_{}.att", dispatch.agent.id, dispatch.id), bytes) {
             self.lose(dispatch, Some(engine), Cause::NotWritten);
+        }
+    }
+
+    fn counted(&self, dispatch: &Dispatch, counts: Counts) {
+        if !counts.is_valid() {
+            self.lose(dispatch, None, Cause::ClockStopped);
+        }
+        let (Some(rows), Some(kernel)) = (&self.rows, &self.name(dispatch.kernel).chosen) else { return };
+        if let Err(error) = rows.write(&self.files, dispatch, kernel, counts) {
+            self.files.error(format!("cannot write the counters: {error}"));
+            self.lose(dispatch, None, Cause::NotWritten);
         }
     }
 

@@ -3,19 +3,24 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
-use wavetap_manifest::Ranges;
 
 /// The recorder's state for one kernel. Once nothing more can be chosen of it, a dispatch costs one load.
 #[derive(Debug, Default)]
 pub struct Selection {
     is_settled: AtomicBool,
     dispatches: AtomicU64,
-    /// Its demangled name, and whether it matches.
-    name: OnceLock<(Arc<str>, bool)>,
+    name: OnceLock<Name>,
+}
+
+#[derive(Debug)]
+pub(super) struct Name {
+    pub demangled: Arc<str>,
+    /// The same as a field of a CSV file, if it matches.
+    pub chosen: Option<String>,
 }
 
 impl Selection {
-    pub(super) fn name(&self, find: impl FnOnce() -> (Arc<str>, bool)) -> &(Arc<str>, bool) {
+    pub(super) fn name(&self, find: impl FnOnce() -> Name) -> &Name {
         self.name.get_or_init(find)
     }
 
@@ -28,12 +33,12 @@ impl Selection {
         self.is_settled.store(true, Relaxed);
     }
 
-    /// Counts a dispatch. Returns whether it is the kernel's first, and whether it is in the ranges.
-    pub(super) fn count(&self, ranges: &Ranges) -> (bool, bool) {
+    /// Counts a dispatch, and returns its number. None after `last` can be chosen.
+    pub(super) fn count(&self, last: u64) -> u64 {
         let number = self.dispatches.fetch_add(1, Relaxed) + 1;
-        if number >= ranges.last() {
+        if number >= last {
             self.settle();
         }
-        (number == 1, ranges.contains(number))
+        number
     }
 }

@@ -128,6 +128,19 @@ impl Agent {
         self.ratio("simd_count", "simd_per_cu")
     }
 
+    /// A number that describes it, by the name that AMD's SDK and counter definitions use.
+    pub fn constant(&self, name: &str) -> Option<u64> {
+        let properties = &self.properties;
+        match name {
+            "cu_count" => Some(self.cus().into()),
+            "num_shader_banks" => Some(self.engines().into()),
+            "cu_per_engine" => Some(self.cus().checked_div(self.engines()).unwrap_or(0).into()),
+            "max_waves_per_cu" => Some(properties.get("simd_per_cu") * properties.get("max_waves_per_simd")),
+            "num_xcc" => Some(properties.get(name).max(1)),
+            _ => properties.0.get(name).copied(),
+        }
+    }
+
     fn ratio(&self, whole: &str, part: &str) -> u32 {
         self.properties.get(whole).checked_div(self.properties.get(part)).unwrap_or(0) as u32
     }

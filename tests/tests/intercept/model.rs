@@ -88,8 +88,13 @@ impl Lane {
 
     /// One call of the interceptor, which chooses every dispatch while the session is started.
     pub fn submit(&mut self, packets: &[Packet], shared: &Shared) {
-        let [start, markers, stop] = [4, 8, 12].map(|address| Some(buffer(address)));
-        let wrap = Wrap { start, markers, stop, holds_completion: self.holds_completion };
+        let [start, markers, stop] = [4, 8, 12].map(buffer);
+        let wrap = Wrap {
+            trace: Some([start, stop]),
+            markers: Some(markers),
+            counters: None,
+            holds_completion: self.holds_completion,
+        };
         let mut scratch = vec![Packet::default(); packets.len() * MAX_EXPANSION];
         let mut batch = Batch::new(packets, &mut scratch);
         for (index, packet) in packets.iter().enumerate().filter(|(_, it)| it.kind() == Kind::Dispatch) {

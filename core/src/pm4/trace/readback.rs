@@ -4,6 +4,7 @@ use super::{Buffers, Plan};
 use crate::Generation;
 use crate::sqtt::Header;
 use core::cmp::Ordering;
+use core::fmt;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 /// The write pointer counts in units of this many bytes.
@@ -38,6 +39,21 @@ pub enum Health {
     PointerPastEnd(u64),
     /// The GPU could not write to the buffer.
     MemoryFault,
+}
+
+impl fmt::Display for Health {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Whole => f.write_str("the trace is whole"),
+            Self::Full => f.write_str("the trace buffer filled up and the rest is lost; use a larger one"),
+            Self::PointerPastEnd(bytes) => {
+                write!(f, "the write pointer is {bytes} bytes past the buffer; trace another engine")
+            }
+            Self::MemoryFault => {
+                f.write_str("the GPU could not write to the trace buffer; look for a page fault in dmesg")
+            }
+        }
+    }
 }
 
 /// What one engine wrote.

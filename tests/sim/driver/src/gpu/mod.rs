@@ -2,6 +2,7 @@
 
 mod aql;
 mod blit;
+mod counters;
 mod kernel;
 mod pm4;
 mod sdma;

@@ -1,5 +1,6 @@
 //! The command processor: it reads PM4, and passes register accesses to the engines that they reach.
 
+use super::counters::Counters;
 use super::kernel::Kernel;
 use super::trace::Unit;
 use super::waves;
@@ -55,18 +56,30 @@ pub struct Gpu {
     /// Each die's choice of engine, array and instance.
     indices: Vec<u32>,
     units: Vec<Unit>,
+    counters: Vec<Counters>,
 }
 
 impl Gpu {
     pub fn new(model: &'static Model) -> Self {
         let units = (0..model.engines).map(|engine| Unit::new(model, engine)).collect();
-        Self { model, epoch: 0, indices: vec![EVERYWHERE; model.dies.into()], units }
+        let counters = (0..model.dies).map(|die| Counters::new(model, die)).collect();
+        Self { model, epoch: 0, indices: vec![EVERYWHERE; model.dies.into()], units, counters }
     }
 
     /// A kernel that began at `epoch` has run.
     pub fn run(&mut self, kernel: &Kernel, queue: QueueRegisters, epoch: u64, memory: View) {
+        if queue.is_counted {
+            self.counters.iter_mut().for_each(|die| die.run(kernel, epoch));
+        }
+        let streamed = self.counters[0].streamed();
         if queue.is_traced || !self.model.is_rdna() {
-            waves::trace(self.model, kernel, self.units.iter_mut().filter_map(|unit| unit.recording(epoch)), memory);
+            waves::trace(
+                self.model,
+                kernel,
+                streamed,
+                self.units.iter_mut().filter_map(|unit| unit.recording(epoch)),
+                memory,
+            );
         }
     }
 
@@ -136,6 +149,7 @@ impl Gpu {
 
     fn write(&mut self, die: u8, register: u32, value: u32, memory: View) {
         let (index, epoch) = (self.indices[usize::from(die)], self.epoch);
+        self.counters[usize::from(die)].write(register, (index >> 30 & 1 == 0).then_some(index as u8), value, epoch);
         match register {
             GRBM_INDEX => self.indices[usize::from(die)] = value,
             _ if USER_DATA.contains(&register) => {
@@ -147,6 +161,7 @@ impl Gpu {
 
     fn read(&mut self, die: u8, register: u32) -> u32 {
         let index = self.indices[usize::from(die)];
-        self.reached(die, index).next().map_or(0, |unit| unit.read(register))
+        let count = self.counters[usize::from(die)].read(register, index);
+        count.or_else(|| Some(self.reached(die, index).next()?.read(register))).unwrap_or(0)
     }
 }

@@ -37,6 +37,7 @@ pub struct Recording {
     pub cu: u8,
     /// A bit for each SIMD whose instructions are traced.
     pub simds: u8,
+    pub has_counters: bool,
     has_waves: bool,
     has_user_data: bool,
     epoch: u64,
@@ -103,6 +104,7 @@ impl Unit {
             engine: self.engine,
             cu: header.cu,
             simds: if has_instructions { simds as u8 } else { 0 },
+            has_counters: self.generation == Gfx9 && has(0x4000),
             has_waves,
             has_user_data: has_user_data && has_waves,
             epoch,

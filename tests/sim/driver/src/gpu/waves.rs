@@ -8,12 +8,19 @@ use super::trace::Recording;
 use super::walk::{self, Step};
 use crate::MACHINE;
 use crate::kfd::memory::View;
+use wavetap_core::sqtt::token::gfx9;
 use wavetap_core::sqtt::{Category, Place};
 use wavetap_sim::Model;
 
 const WAVES_PER_CU: u64 = 32;
 
-pub fn trace<'a>(model: &Model, kernel: &Kernel, recordings: impl Iterator<Item = &'a mut Recording>, memory: View) {
+pub fn trace<'a>(
+    model: &Model,
+    kernel: &Kernel,
+    streamed: Option<[u32; 8]>,
+    recordings: impl Iterator<Item = &'a mut Recording>,
+    memory: View,
+) {
     let mut path = None;
     for (rank, recording) in (0..).zip(recordings) {
         let workgroups = kernel.workgroups.saturating_sub(rank).div_ceil(model.engines.into());
@@ -25,6 +32,7 @@ pub fn trace<'a>(model: &Model, kernel: &Kernel, recordings: impl Iterator<Item 
             &places,
             path.get_or_insert_with(|| walk::path(model.target(), kernel.entry, memory)),
         );
+        streamed.filter(|_| recording.has_counters).into_iter().for_each(|events| stream(recording, events, &places));
     }
 }
 
@@ -63,4 +71,18 @@ fn write(model: &Model, kernel: &Kernel, recording: &mut Recording, places: &[Pl
         };
     }
     places.iter().for_each(|&place| _ = encoder.after(8).end(place));
+}
+
+/// Writes one reading of gfx9's streamed counters: the traced CU's waves for SQ_WAVES, and else the event's number.
+fn stream(recording: &mut Recording, events: [u32; 8], places: &[Place]) {
+    use gfx9::counters::{BANK, CU, VALUES};
+    let waves = places.iter().filter(|place| place.cu == recording.cu).count() as u32;
+    for (bank, events) in (0..).zip(events.chunks(4)) {
+        let values =
+            VALUES.iter().zip(events).map(|(field, &event)| field.put(if event == 4 { waves } else { event }.into()));
+        recording
+            .encoder
+            .after(4)
+            .gfx9(gfx9::Kind::Counters, CU.put(recording.cu.into()) | BANK.put(bank) | values.sum::<u64>());
+    }
 }

@@ -1,0 +1,5 @@
+//! Gives the library AMD's soname, and keeps it loaded when the HSA runtime closes its tools.
+
+fn main() {
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,librocprofiler-sdk.so.0,-z,nodelete");
+}
