@@ -12,6 +12,8 @@
  *   restart              shuts the runtime down, and starts afresh
  *   call:FUNCTION        calls a function that a tool exports
  *   time:COUNT           prints the nanoseconds that submitting one `scale` takes
+ *   memory               prints the KiB that the process has resident
+ *   file-limit:BYTES     makes writing past that size fail, as on a full disk
  *   sleep:MILLISECONDS, print:TEXT, fork, kill, exit:STATUS, _exit, shutdown */
 
 #define _GNU_SOURCE
@@ -22,6 +24,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -145,6 +148,16 @@ static void time_dispatches(long count) {
     printf("%.1f\n", best);
 }
 
+static void print_memory(void) {
+    long pages;
+    FILE* file = fopen("/proc/self/statm", "r");
+    CHECK(fscanf(file, "%*d %ld", &pages) == 1);
+    fclose(file);
+    printf("%ld\n", pages * 4);
+}
+
+hsa_queue_t* first_queue(void) { return queues[0].ring; }
+
 int main(int argc, char** argv) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     start();
@@ -161,6 +174,8 @@ int main(int argc, char** argv) {
         else if (IS("stall")) claimed = claim();
         else if (IS("fill")) submit_other(claimed, 0x0103, 0);
         else if (IS("time")) time_dispatches(number);
+        else if (IS("memory")) print_memory();
+        else if (IS("file-limit")) signal(SIGXFSZ, SIG_IGN), setrlimit(RLIMIT_FSIZE, &(struct rlimit){number, number});
         else if (IS("sleep")) usleep(1000 * number);
         else if (IS("print")) puts(first);
         else if (IS("kill")) raise(SIGKILL);

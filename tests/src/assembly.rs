@@ -3,6 +3,7 @@
 use crate::ENTRY;
 use std::collections::HashMap;
 use std::path::Path;
+use std::process::Command;
 use wavetap_core::Generation;
 use wavetap_core::isa::Shape;
 use wavetap_core::sqtt::{Code, Pc};
@@ -31,6 +32,19 @@ impl Assembly {
         };
         let rows = std::fs::read_to_string(folder.join("isa.tsv")).expect("cannot read isa.tsv");
         Self(rows.lines().map(|line| row(line).expect("a bad row in isa.tsv")).collect())
+    }
+
+    /// What llvm-objdump lists of a code object, as the first that was loaded.
+    pub fn of_elf(path: &Path) -> Self {
+        let listing = Command::new("llvm-objdump-22").arg("-d").arg(path).output().expect("cannot run llvm-objdump-22");
+        let row = |row: &str| {
+            let (text, comment) = row.split_once("//")?;
+            let (address, words) = comment.split_once(':')?;
+            let pc = Pc { code_object: 1, address: u64::from_str_radix(address.trim(), 16).ok()? };
+            let size = 4 * words.split_whitespace().take_while(|word| !word.starts_with('<')).count();
+            Some((pc, (size as u32, text.trim().to_owned())))
+        };
+        Self(String::from_utf8_lossy(&listing.stdout).lines().filter_map(row).collect())
     }
 
     /// The program as rocprofv3's `code.json`, as one function with this symbol and source file.
