@@ -30,6 +30,19 @@ fn main() -> std::io::Result<()> {
         "listing",
         Assembly::new("s_load_dword; s_branch 0; v_mov_b32").code_json("_Z1kv", "k.hip").as_bytes(),
     )?;
+    let derived = "reduce(S, sum, [DIMENSION_XCC])\naccumulate(S, HIGH_RES)\nselect(X, [DIMENSION_SHADER_ENGINE=[0]]) / (C - 1.5)";
+    write("expression", "derived", derived.as_bytes())?;
+    write("expression", "ranges", b"[1, 3-5], 10-")?;
+    let stored = [
+        include_str!("../../cli/tests/stored/version-1/wavetap.json"),
+        r#"{"started":1} {"kernel":{"id":3,"code_object":1,"name":"k"}} {"finished":3} {"error":"e"}"#,
+        include_str!("../../cli/tests/stored/version-1/42_counter_collection.csv"),
+        "A: &a {architectures: {gfx942: {block: SQ, event: 4}}}\nB: *a",
+    ];
+    stored
+        .iter()
+        .zip(0..)
+        .try_for_each(|(text, at)| write("recorded", &at.to_string(), &[&[at], text.as_bytes()].concat()))?;
     write("capture", "trace-name", b"2_3_shader_engine_4_5.att")?;
     write("capture", "object-name", b"1_gfx942_code_object_id_1.out")
 }

@@ -147,6 +147,12 @@ impl Machine {
         Outcome { status: output.status.code().unwrap_or(-1), stdout, stderr }
     }
 
+    /// Runs the calling test again, on this machine and with these variables.
+    pub fn run_own_test(&self, variables: &str) -> Outcome {
+        let (program, thread) = (std::env::current_exe().unwrap(), std::thread::current());
+        self.run(&format!("{variables} {} --ignored --nocapture --exact {}", program.display(), thread.name().unwrap()))
+    }
+
     /// Runs `wavetap record -o out` with these arguments.
     pub fn record(&self, arguments: &str) -> Outcome {
         self.run(&format!("wavetap record -o out {arguments}"))

@@ -28,12 +28,15 @@ impl Recorded {
 /// A dispatch's id and its agent.
 type Key = (u64, u64);
 
+/// A traced dispatch's kernel, and what is missing of it.
+type Known = (Option<String>, Vec<Loss>);
+
 #[derive(Default)]
 pub(super) struct Manifests {
     pub is_any_read: bool,
     pub is_simulated: bool,
     pub whole: Recorded,
-    dispatches: BTreeMap<Process, BTreeMap<Key, (Option<String>, Vec<Loss>)>>,
+    dispatches: BTreeMap<Process, BTreeMap<Key, Known>>,
 }
 
 impl Manifests {

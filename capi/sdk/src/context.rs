@@ -88,7 +88,9 @@ impl Profiler for &'static Context {
     }
 
     fn counted(&self, dispatch: &Dispatch, counts: Counts) {
-        self.counting.get().map(|counting| counting.give(self, dispatch, counts));
+        if let Some(counting) = self.counting.get() {
+            counting.give(self, dispatch, counts);
+        }
     }
 
     fn traced(&self, dispatch: &Dispatch, trace: Trace) {

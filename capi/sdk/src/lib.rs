@@ -48,6 +48,7 @@ macro_rules! export {
     };
     (unsafe fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block $($rest:tt)*) => {
         #[unsafe(no_mangle)]
+        #[allow(clippy::macro_metavars_in_unsafe, reason = "the caller writes `unsafe fn`")]
         unsafe extern "C" fn $name($($argument: $type),*) -> $crate::Status {
             // SAFETY: the caller keeps the header's contract.
             $crate::Status::of(|| unsafe { $body })

@@ -95,7 +95,7 @@ impl Request {
         });
         let Ok(cu) = picked.map_err(tell) else { return Ok(None) };
         let counters = crate::counters::streamed(agent, &self.counters);
-        agent.power_warning().map(tell);
+        agent.power_warning().into_iter().for_each(tell);
         let trace = ThreadTrace::new(agent, &Settings { cu, counters: &counters, ..self.settings });
         trace.map(Some).map_err(|error| Status::INVALID_ARGUMENT.because(error))
     }

@@ -4,6 +4,7 @@ mod bad_input;
 mod captures;
 mod code;
 mod output;
+mod recorded;
 
 use serde_json::Value;
 use std::path::Path;

@@ -1,6 +1,7 @@
 //! Reads AMD's `counter_defs.yaml`.
 
-use serde::Deserialize;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
@@ -8,6 +9,34 @@ use wavetap_manifest::{Definition, Source};
 
 /// AMD's has under 1 MiB.
 const MAX_SIZE: u64 = 16 << 20;
+
+/// The values at the top, but for ROCm 6's `schema-version`.
+#[derive(Default)]
+struct File(Vec<(String, Top)>);
+
+impl<'de> Deserialize<'de> for File {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for File {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a mapping of counters")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(mut self, mut map: M) -> Result<Self, M::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            match &*key {
+                "schema-version" => _ = map.next_value::<IgnoredAny>()?,
+                _ => self.0.push((key, map.next_value()?)),
+            }
+        }
+        Ok(self)
+    }
+}
 
 /// A value at the top. ROCm 7 has one, with all counters, and ROCm 6 has one for each counter.
 #[derive(Deserialize)]
@@ -51,8 +80,7 @@ fn parse(text: &str) -> Result<Vec<Definition>, String> {
     // The size of the file bounds these two. The limits on aliases and nesting stay.
     let budget = serde_saphyr::budget! { max_nodes: usize::MAX, max_events: usize::MAX };
     let options = serde_saphyr::options! { budget: budget, with_snippet: false };
-    let file: BTreeMap<String, Top> =
-        serde_saphyr::from_str_with_options(text, options).map_err(|it| it.to_string())?;
+    let File(file) = serde_saphyr::from_str_with_options(text, options).map_err(|it| it.to_string())?;
     let mut all = Vec::new();
     for (name, Top { counters, architectures, description }) in file {
         let variant = |(targets, variant): (String, _)| Variant {

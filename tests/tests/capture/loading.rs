@@ -72,9 +72,7 @@ impl Profiler for Own {
 fn a_rust_program_is_its_own_profiler() {
     let Ok(library) = std::env::var("SCRIPT") else {
         let library = bench().compile("script.so", "cc -shared -fPIC -lhsa-runtime64", &["programs/script.c"]);
-        let own = std::env::current_exe().unwrap();
-        let outcome = Machine::new("gfx1100")
-            .run(&format!("SCRIPT={library} {} --ignored --nocapture is_its_own_profiler", own.display()));
+        let outcome = Machine::new("gfx1100").run_own_test(&format!("SCRIPT={library}"));
         return assert!(
             outcome.says(0, "a panic is caught").stdout.contains("counted 3 2048 48\ntraced 3 [7, 8] Whole true\n"),
             "{outcome:#?}"

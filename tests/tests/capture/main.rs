@@ -1,6 +1,7 @@
 //! Capture, through the real HSA runtime on simulated GPUs. Nothing here has run on hardware.
 
 mod counters;
+mod definitions;
 mod failures;
 mod folders;
 mod loading;

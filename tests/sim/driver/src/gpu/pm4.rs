@@ -128,7 +128,8 @@ impl Gpu {
                 }
             }
             (0x3c, &[function @ (3 | 4), register, _, value, mask, _]) => {
-                if (self.read(die, register) & mask == value) != (function == 3) {
+                let is_equal = self.read(die, register) & mask == value;
+                if is_equal != (function == 3) {
                     invalid!("the GPU hangs, polling the register {register:#x}");
                 }
             }
