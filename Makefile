@@ -9,6 +9,8 @@ built := $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)
 root := $(DESTDIR)$(PREFIX)
 decoder := librocprof-trace-decoder.so
 sdk := librocprofiler-sdk.so
+attach := librocprofiler-sdk-attach.so
+user := librocprof-sys-user.so
 
 .PHONY: all install
 
@@ -19,7 +21,11 @@ install: all
 	install -D -m 755 "$(built)/wavetap" "$(root)/bin/wavetap"
 	install -D -m 755 "$(built)/librocprof_trace_decoder.so" "$(root)/lib/$(decoder).0.2"
 	ln -sf $(decoder).0.2 "$(root)/lib/$(decoder)"
-	install -D -m 755 -t "$(root)/lib/wavetap" "$(built)/libwavetap_record.so"
+	install -D -m 755 -t "$(root)/lib/wavetap" "$(built)/libwavetap_record.so" "$(built)/libwavetap_roctx.so"
+	install -m 755 "$(built)/librocprof_sys_user.so" "$(root)/lib/$(user).1"
+	ln -sf $(user).1 "$(root)/lib/$(user)"
+	install -m 755 "$(built)/librocprofiler_sdk_attach.so" "$(root)/lib/wavetap/$(attach).1"
+	ln -sf $(attach).1 "$(root)/lib/wavetap/$(attach)"
 	install -m 755 "$(built)/librocprofiler_sdk_v0.so" "$(root)/lib/wavetap/$(sdk).0"
 	install -m 755 "$(built)/librocprofiler_sdk_v1.so" "$(root)/lib/wavetap/$(sdk).1"
 	ln -sf $(sdk).1 "$(root)/lib/wavetap/$(sdk)"

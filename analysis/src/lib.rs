@@ -17,6 +17,7 @@ pub mod demo;
 mod error;
 pub mod export;
 mod profile;
+pub mod regions;
 pub mod report;
 pub mod tokens;
 pub mod totals;

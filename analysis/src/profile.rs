@@ -3,6 +3,7 @@
 use crate::capture::{Dispatch, TraceFile};
 use crate::code::Program;
 use crate::counters::Summary;
+use crate::regions;
 use crate::totals::{Cost, Totals};
 use crate::{Capture, Error};
 use rayon::prelude::*;
@@ -18,6 +19,8 @@ pub struct Profile<'a> {
     pub dispatches: Vec<DispatchProfile<'a>>,
     /// Its counters, if it has any.
     pub counters: Option<Summary>,
+    /// Its regions and progress.
+    pub marks: regions::Summary,
 }
 
 /// The totals of one dispatch.
@@ -64,7 +67,7 @@ impl<'a> Profile<'a> {
         {
             return Err(error);
         }
-        Ok(Self { capture, dispatches, counters: Summary::new(capture)? })
+        Ok(Self { capture, dispatches, counters: Summary::new(capture)?, marks: regions::Summary::new(capture)? })
     }
 }
 

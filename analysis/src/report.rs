@@ -4,9 +4,10 @@ use crate::code::{Listings, Scope};
 use crate::counters::Summary;
 use crate::totals::{Cost, Totals};
 use crate::verdict::Verdict;
-use crate::{DispatchProfile, Profile};
+use crate::{DispatchProfile, Profile, regions};
 use serde::Serialize;
 use std::cmp::Reverse;
+use std::sync::Arc;
 use wavetap_core::sqtt::{Category, Pc};
 
 /// The version of the JSON. Keys may be added without changing it.
@@ -29,6 +30,9 @@ pub struct Report {
     pub dispatches: Vec<Dispatch>,
     /// The counters, if the capture has any.
     pub counters: Option<Summary>,
+    /// The regions and progress that the program marked.
+    #[serde(flatten)]
+    pub marks: regions::Summary,
 }
 
 /// One dispatch.
@@ -42,6 +46,8 @@ pub struct Dispatch {
     pub agent: u64,
     /// The kernel that most of its waves ran: its name, or else its code object and address.
     pub kernel: String,
+    /// The regions that were open on the thread that submitted it, outermost first.
+    pub regions: Vec<Arc<str>>,
     /// The GPU that its code is for, or else the trace's generation.
     pub target: String,
     /// The number of traces: one for each shader engine.
@@ -135,14 +141,15 @@ impl Report {
             lacks_operands: listings.lacks_operands,
             packets_not_inspected: profile.capture.recorded.packets_not_inspected,
             errors: profile.capture.recorded.errors.clone(),
-            dispatches: ranked.iter().map(|(it, costs)| Dispatch::new(it, costs, &listings)).collect(),
+            dispatches: ranked.iter().map(|(it, costs)| Dispatch::new(it, costs, &listings, &profile.marks)).collect(),
             counters: profile.counters.clone(),
+            marks: profile.marks.clone(),
         }
     }
 }
 
 impl Dispatch {
-    fn new(profile: &DispatchProfile, ranked: &[(Pc, Cost)], listings: &Listings) -> Self {
+    fn new(profile: &DispatchProfile, ranked: &[(Pc, Cost)], listings: &Listings, marks: &regions::Summary) -> Self {
         let (dispatch, program) = (profile.dispatch, &profile.dispatch.program);
         let hotspot = |&(pc, cost): &(Pc, Cost)| {
             let line = listings.view(program, pc).and_then(|view| view.line()).cloned().unwrap_or_default();
@@ -160,6 +167,7 @@ impl Dispatch {
             process: dispatch.process.clone(),
             agent: dispatch.agent,
             kernel,
+            regions: marks.around(&dispatch.process, dispatch.id).to_vec(),
             target,
             engines: dispatch.traces.len(),
             waves: profile.sum(|it| it.waves),

@@ -12,6 +12,8 @@ Examples:
   wavetap demo
   wavetap record -o out --kernel gemm -- ./app
   wavetap record -o out --counters SQ_WAVES,TCC_HIT -- ./app
+  wavetap run -- ./server
+  wavetap attach 1234 -o out --region decode --duration 5
   wavetap report out
   wavetap report se0.att --code kernel.hsaco@0x7f5e7e353000
   wavetap export out --format csv -o stats
@@ -32,7 +34,15 @@ pub enum Command {
     /// Report on a built-in, simulated sample
     Demo(Display),
     /// Run a program, and trace or count its kernels (not yet run on hardware)
-    Record(Box<crate::record::Arguments>),
+    Record(Box<crate::record::Record>),
+    /// Run a program so that it can be attached to, and record nothing yet
+    Run {
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
+    /// Trace or count the kernels of a program that `wavetap run` started (not yet run on hardware)
+    Attach(Box<crate::record::Attach>),
     /// List and search the counters
     Counters(crate::counters::Arguments),
     /// Say whether this machine can trace, and what to do if it cannot

@@ -27,7 +27,9 @@ const NO_INSTRUCTIONS: u8 = 3;
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Demo(display) => report(&demo::capture(), &display),
-        Command::Record(arguments) => return finish(record::run(*arguments)),
+        Command::Record(arguments) => return finish(record::record(*arguments)),
+        Command::Run { command } => return finish(record::run(&command)),
+        Command::Attach(arguments) => return finish(record::attach(*arguments)),
         Command::Counters(arguments) => return finish(counters::run(&arguments)),
         Command::Doctor => doctor::run(),
         Command::Report { input, display } => open(input).and_then(|capture| report(&capture, &display)),
@@ -69,6 +71,9 @@ fn report(capture: &Capture, display: &Display) -> Result<ExitCode, Error> {
         false => text::write(&report, &mut out),
     };
     printed(written.and_then(|()| out.flush()))?;
+    if report.dispatches.is_empty() && report.counters.is_none() && !report.marks.is_empty() {
+        return Ok(ExitCode::SUCCESS);
+    }
     Ok(status(report.dispatches.iter().map(|it| &it.verdict).chain(report.counters.iter().map(|it| &it.verdict))))
 }
 

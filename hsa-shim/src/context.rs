@@ -2,8 +2,8 @@
 
 use crate::threads::settle;
 use crate::{Error, Profiler, code, contain, tell};
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Mutex, OnceLock};
 use wavetap_core::intercept::Session;
 
@@ -12,6 +12,8 @@ pub const MAX_CONTEXTS: usize = 64;
 
 static CONTEXTS: [OnceLock<Context>; MAX_CONTEXTS] = [const { OnceLock::new() }; MAX_CONTEXTS];
 static COUNT: AtomicUsize = AtomicUsize::new(0);
+/// A bit for each context that is started.
+static STARTED: AtomicU64 = AtomicU64::new(0);
 
 /// A registered profiler. It lives as long as the process.
 pub struct Context {
@@ -45,13 +47,34 @@ impl Context {
     /// Starts it, and tells it of the code that it has not seen. Returns false if it is closed.
     pub fn start(&'static self) -> bool {
         let is_started = self.session.start();
-        code::loaded().iter().for_each(|code| code.introduce(self));
+        self.publish();
+        for code in code::loaded() {
+            code.kernels.iter().for_each(|kernel| _ = kernel.ignored_by.fetch_and(!self.bit(), Relaxed));
+            code.introduce(self);
+        }
         is_started
     }
 
     /// Stops it. The dispatches that it has chosen still give their results.
     pub fn stop(&self) {
         self.session.stop();
+        self.publish();
+    }
+
+    pub(crate) fn bit(&self) -> u64 {
+        1 << self.index
+    }
+
+    fn publish(&self) {
+        static PUBLISHING: Mutex<()> = Mutex::new(());
+        let _publishing = PUBLISHING.lock();
+        STARTED.store(Self::started().map(Self::bit).sum(), SeqCst);
+    }
+
+    /// A bit for each context that may be started.
+    #[inline]
+    pub(crate) fn started_bits() -> u64 {
+        STARTED.load(Acquire)
     }
 
     /// From now on, notes which thread submits each packet, and asks this context for its tag, in place of any other.
@@ -100,6 +123,7 @@ impl Context {
     }
 
     pub(crate) fn warn_all(message: &str) {
+        Self::all().next().is_none().then(|| tell(message));
         Self::all().for_each(|context| _ = context.call(|profiler| profiler.warn(message)));
     }
 }

@@ -45,6 +45,8 @@ pub enum Error {
     Call { function: &'static str, status: u32 },
     #[error("there is no memory for {0} bytes; free some, or use a smaller buffer")]
     NoMemory(u64),
+    #[error("the process is exiting")]
+    Exiting,
     #[error("cannot start a thread; raise the limit on threads")]
     NoThread,
     #[error("a process has room for {} contexts; use one for several GPUs", crate::MAX_CONTEXTS)]

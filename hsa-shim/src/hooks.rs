@@ -1,8 +1,8 @@
 //! The functions that take the place of the runtime's own. Each does the program's work whatever becomes of ours.
 
 use crate::hsa::{Api, CreateQueue, FAILURE, Handle, Header, QueueHead, SUCCESS, Slot, Status};
-use crate::runtime::Runtime;
-use crate::{Context, Error, contain, submitters};
+use crate::runtime::{Purpose, Runtime};
+use crate::{Context, Error, contain, submitters, switchboard};
 use parking_lot::RwLock;
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
@@ -23,23 +23,36 @@ impl Table {
 
     /// Intercepts the queues and the code that the program makes from now on. A refused runtime is left untouched.
     pub fn install(self) -> Result<(), Error> {
+        self.install_for(Purpose::Profilers)
+    }
+
+    /// Instead, only puts the queues that the program makes on the [switchboard](crate::switchboard).
+    pub fn install_switchboard(self) -> Result<(), Error> {
+        self.install_for(Purpose::Switchboard)
+    }
+
+    fn install_for(self, purpose: Purpose) -> Result<(), Error> {
         let mut current = RUNTIME.write();
         // A runtime may offer its table by two routes.
         if current.as_ref().is_some_and(|runtime| runtime.api.call(|_| ()).is_some()) {
             return Ok(());
         }
         // SAFETY: `new`'s caller vouches for the table.
-        *current = Some(Arc::new(Runtime::new(Arc::new(unsafe { Api::new(self.0) }?))?));
-        for (slot, hook) in [
+        *current = Some(Arc::new(Runtime::new(Arc::new(unsafe { Api::new(self.0) }?), purpose)?));
+        let for_queues = [
             (Slot::init, init as *const c_void),
             (Slot::shut_down, shut_down as _),
             (Slot::create_queue, create_queue as _),
             (Slot::create_intercepted_queue, create_intercepted_queue as _),
             (Slot::destroy_queue, destroy_queue as _),
-            (Slot::load_code, load_code as _),
+        ];
+        let for_code = [
+            (Slot::load_code, load_code as *const c_void),
             (Slot::freeze_executable, freeze_executable as _),
             (Slot::destroy_executable, destroy_executable as _),
-        ] {
+        ];
+        for (slot, hook) in for_queues.into_iter().chain(for_code.into_iter().filter(|_| purpose == Purpose::Profilers))
+        {
             // SAFETY: as above. Each hook has its slot's type, and the former functions are saved.
             unsafe { slot.locate(self.0)?.write(hook) };
         }
@@ -51,6 +64,12 @@ impl Table {
 
 pub(crate) fn is_installed() -> bool {
     RUNTIME.read().is_some()
+}
+
+/// No trace may be under way.
+pub(crate) fn free_trace_buffers() {
+    let runtime = RUNTIME.read().clone();
+    runtime.iter().flat_map(|it| &it.devices).for_each(|device| *device.trace_memory.lock() = None);
 }
 
 fn with_runtime(work: impl FnOnce(&Runtime) -> Status) -> Status {
@@ -91,14 +110,14 @@ hook! {
     // Tools that were loaded after us make their queues with this.
     fn create_intercepted_queue(runtime, agent: Handle, size: u32, kind: u32, callback: *const c_void, data: *mut c_void, private: u32, group: u32, out: *mut *mut QueueHead) {
         let status = (runtime.api.next.create_intercepted_queue)(agent, size, kind, callback, data, private, group, out);
-        if let Some(device) = runtime.device(agent).filter(|_| status == SUCCESS) {
-            contain(|| runtime.adopt(device, *out).map_err(not_intercepted));
+        if status == SUCCESS && runtime.intercepts(agent) {
+            contain(|| runtime.adopt(agent, *out).map_err(not_intercepted));
         }
         status
     }
 
     fn destroy_queue(runtime, queue: *mut QueueHead) {
-        let _kept = contain(|| runtime.disown(queue));
+        let _kept = contain(|| (runtime.disown(queue), switchboard::disown(queue.addr())));
         (runtime.api.next.destroy_queue)(queue)
     }
 
@@ -153,7 +172,9 @@ unsafe fn create_ours(
 ) -> Status {
     const COOPERATIVE: u32 = 2;
     let next = &runtime.api.next;
-    let Some(device) = runtime.device(agent) else { return create(next.create_queue) };
+    if !runtime.intercepts(agent) {
+        return create(next.create_queue);
+    }
     if kind == COOPERATIVE {
         not_intercepted(
             "it is the cooperative queue, which the runtime shares and cannot wrap; launch the kernel normally",
@@ -166,7 +187,7 @@ unsafe fn create_ours(
     for function in [next.create_queue, next.create_intercepted_queue].into_iter().skip(is_alone.into()) {
         if create(function) == SUCCESS {
             // SAFETY: the runtime has just put the queue there.
-            match contain(|| unsafe { runtime.adopt(device, *out) }) {
+            match contain(|| unsafe { runtime.adopt(agent, *out) }) {
                 Some(Ok(())) => return SUCCESS,
                 result => failure = result.and_then(Result::err),
             }

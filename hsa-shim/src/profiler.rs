@@ -3,6 +3,7 @@
 use crate::{Agent, CodeObject, Counters, Counts, Error, Health, Kernel, Origin, ThreadTrace, tell};
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use wavetap_core::aql::Packet;
 use wavetap_core::intercept::Miss;
 
@@ -23,6 +24,17 @@ pub struct Dispatch<'a> {
     pub origin: Origin,
     /// The [`Choice::user`] that was given for it, once it is chosen.
     pub user: [u64; 2],
+    /// The bit of the context that is asked about it.
+    pub(crate) asked: u64,
+}
+
+impl Dispatch<'_> {
+    /// From [`Profiler::choose`]: the context is not asked about this kernel again until it is next started.
+    /// Dispatches that no context is asked about pass fastest.
+    pub fn ignore_kernel(&self) {
+        // The one unknown kernel stands for many.
+        self.kernel.ignored_by.fetch_or(if self.kernel.id == 0 { 0 } else { self.asked }, Relaxed);
+    }
 }
 
 /// What to do with a dispatch. No two chosen dispatches run on one GPU at once, even if nothing is measured.

@@ -4,26 +4,34 @@ use crate::code::{self, Loader};
 use crate::device::Device;
 use crate::hsa::{Api, Handle, Pools, QueueHead, gather, info};
 use crate::queue::Queue;
-use crate::{Agent, Error};
+use crate::{Agent, Error, switchboard};
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
+/// Whom queues are intercepted for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Profilers,
+    Switchboard,
+}
+
 pub struct Runtime {
+    purpose: Purpose,
     pub api: Arc<Api>,
     pub loader: Loader,
     /// How often the program has started it, less how often it has shut it down.
     pub references: AtomicU32,
     agents: Vec<(Handle, &'static Agent)>,
     /// The GPUs that wavetap has commands for.
-    devices: Vec<Arc<Device>>,
+    pub devices: Vec<Arc<Device>>,
     /// By the address of the runtime's own.
     queues: Mutex<HashMap<usize, Arc<Queue>>>,
 }
 
 impl Runtime {
-    pub fn new(api: Arc<Api>) -> Result<Self, Error> {
+    pub fn new(api: Arc<Api>, purpose: Purpose) -> Result<Self, Error> {
         const DEVICE_KIND: u32 = 17;
         const DRIVER_ID: u32 = 0xa112;
         let mut handles = Vec::new();
@@ -38,6 +46,7 @@ impl Runtime {
         let device = |&(handle, agent): &_| Device::new(agent, handle, Pools::new(&api, &cpus, handle)?).map(Arc::new);
         let devices = agents.iter().filter_map(device).collect();
         Ok(Self {
+            purpose,
             loader: Loader::new(&api)?,
             api,
             references: AtomicU32::new(1),
@@ -51,7 +60,11 @@ impl Runtime {
         self.agents.iter().find(|(known, _)| *known == handle).map(|&(_, agent)| agent)
     }
 
-    pub fn device(&self, handle: Handle) -> Option<&Arc<Device>> {
+    pub fn intercepts(&self, agent: Handle) -> bool {
+        self.device(agent).is_some() || (self.purpose == Purpose::Switchboard && self.agent(agent).is_some())
+    }
+
+    fn device(&self, handle: Handle) -> Option<&Arc<Device>> {
         self.devices.iter().find(|device| device.handle == handle)
     }
 
@@ -59,11 +72,13 @@ impl Runtime {
     ///
     /// # Safety
     ///
-    /// `head` must be a queue of this device that the program has not been given yet.
-    pub unsafe fn adopt(&self, device: &Arc<Device>, head: *mut QueueHead) -> Result<(), Error> {
-        if self.queue(head).is_some() {
-            return Ok(());
+    /// `head` must be a queue of this agent that the program has not been given yet.
+    pub unsafe fn adopt(&self, agent: Handle, head: *mut QueueHead) -> Result<(), Error> {
+        if self.purpose == Purpose::Switchboard {
+            // SAFETY: the caller vouches for the queue.
+            return unsafe { switchboard::adopt(&self.api, agent, head) };
         }
+        let Some(device) = self.device(agent).filter(|_| self.queue(head).is_none()) else { return Ok(()) };
         // SAFETY: the caller vouches for the queue, and ours is kept until that one has been destroyed.
         let queue = Queue::new(device, unsafe { &*head })?;
         // SAFETY: as above.
@@ -92,6 +107,7 @@ impl Runtime {
             // The program has not destroyed it, so the runtime may still call its interceptor.
             std::mem::forget(queue);
         }
+        switchboard::end();
         code::remove_all();
         self.devices.iter().for_each(|device| device.release());
         self.api.end();

@@ -28,7 +28,7 @@ type Claim = [AtomicU64; 3];
 /// The claims of one queue, by packet index. A slot can be claimed a whole ring ahead, so there are two rings' worth.
 struct Claims {
     claims: Box<[Claim]>,
-    /// The write index, as far as it was seen.
+    /// The end of the last claim.
     end: AtomicU64,
 }
 
@@ -70,8 +70,8 @@ impl Claims {
         Some(Origin { thread: thread.load(Relaxed) as u32, tag: tag.load(Relaxed) })
     }
 
-    fn note(&self, first: Option<u64>, end: u64, origin: Origin) {
-        let first = first.unwrap_or(self.end.load(Relaxed)).max(end.saturating_sub(self.claims.len() as u64));
+    fn note(&self, first: u64, end: u64, origin: Origin) {
+        let first = first.max(end.saturating_sub(self.claims.len() as u64));
         self.end.store(end, Relaxed);
         for (index, [claimed, thread, tag]) in (first..end).filter_map(|index| Some((index, self.slot(index)?))) {
             thread.store(origin.thread.into(), Relaxed);
@@ -95,7 +95,11 @@ impl Submitters {
     pub fn origin(&self, first: u64, index: usize) -> Origin {
         let Some(context) = follower() else { return Origin::default() };
         // An earlier interceptor may have put packets of its own into the batch.
-        self.1.find(first.wrapping_add(index as u64)).or_else(|| self.1.find(first)).unwrap_or_else(|| here(context))
+        self.1.find(first.wrapping_add(index as u64)).or_else(|| self.1.find(first)).unwrap_or_else(|| {
+            // If it is from before the following began, this thread's tag of now says nothing of it.
+            let origin = here(context);
+            Origin { tag: if first < self.1.end.load(Relaxed) { 0 } else { origin.tag }, ..origin }
+        })
     }
 }
 
@@ -106,8 +110,8 @@ impl Drop for Submitters {
     }
 }
 
-/// Notes that this thread has the slots up to `end`, from `first` or else from the last that were seen.
-fn claim(queue: usize, first: Option<u64>, end: u64) {
+/// Notes that this thread has these slots.
+fn claim(queue: usize, first: u64, end: u64) {
     let Some(origin) = follower().map(here) else { return };
     _ = LAST.try_with(|last| {
         let (wanted, (known, mut claims)) = ((queue, CHANGES.load(Acquire)), last.take());
@@ -119,9 +123,10 @@ fn claim(queue: usize, first: Option<u64>, end: u64) {
     });
 }
 
-/// The functions that move a write index lie side by side: two stores, four swaps and four additions.
-const FIRST_SLOT: usize = 15;
-static FORMER: [AtomicUsize; 10] = [const { AtomicUsize::new(0) }; 10];
+/// The functions of a write index lie side by side: a load, two stores, four swaps and four additions.
+const FIRST_SLOT: usize = 14;
+const LOAD: usize = 0;
+static FORMER: [AtomicUsize; 11] = [const { AtomicUsize::new(0) }; 11];
 
 /// # Safety
 ///
@@ -132,16 +137,18 @@ unsafe fn former<F>(slot: usize) -> F {
 }
 
 unsafe extern "C" fn store<const SLOT: usize>(queue: usize, end: u64) {
-    claim(queue, None, end);
     // SAFETY: the program's arguments are passed on.
-    unsafe { former::<unsafe extern "C" fn(usize, u64)>(SLOT)(queue, end) }
+    unsafe {
+        claim(queue, former::<unsafe extern "C" fn(usize) -> u64>(LOAD)(queue), end);
+        former::<unsafe extern "C" fn(usize, u64)>(SLOT)(queue, end)
+    }
 }
 
 unsafe extern "C" fn swap<const SLOT: usize>(queue: usize, expected: u64, end: u64) -> u64 {
     // SAFETY: as above.
     let first = unsafe { former::<unsafe extern "C" fn(usize, u64, u64) -> u64>(SLOT)(queue, expected, end) };
     if first == expected {
-        claim(queue, Some(first), end);
+        claim(queue, first, end);
     }
     first
 }
@@ -149,7 +156,7 @@ unsafe extern "C" fn swap<const SLOT: usize>(queue: usize, expected: u64, end: u
 unsafe extern "C" fn add<const SLOT: usize>(queue: usize, count: u64) -> u64 {
     // SAFETY: as above.
     let first = unsafe { former::<unsafe extern "C" fn(usize, u64) -> u64>(SLOT)(queue, count) };
-    claim(queue, Some(first), first.wrapping_add(count));
+    claim(queue, first, first.wrapping_add(count));
     first
 }
 
@@ -170,24 +177,25 @@ pub unsafe fn set_table(root: Option<*mut Header>) {
 fn replace_functions() {
     let mut table = TABLE.lock();
     let Some((root, is_replaced @ false)) = table.as_mut().filter(|_| follower().is_some()) else { return };
-    let ours: [*const (); 10] = [
-        store::<0> as _,
+    let ours: [*const (); 11] = [
+        std::ptr::null(),
         store::<1> as _,
-        swap::<2> as _,
+        store::<2> as _,
         swap::<3> as _,
         swap::<4> as _,
         swap::<5> as _,
-        add::<6> as _,
+        swap::<6> as _,
         add::<7> as _,
         add::<8> as _,
         add::<9> as _,
+        add::<10> as _,
     ];
     for ((index, function), former) in (FIRST_SLOT..).zip(ours).zip(&FORMER) {
         // SAFETY: `set_table`'s caller vouches for the table. Other threads may be calling through the slot.
         if let Ok(slot) = unsafe { Slot::core(index).locate(*root as _).map(|slot| AtomicUsize::from_ptr(slot.cast())) }
         {
             former.store(slot.load(Relaxed), Relaxed);
-            slot.store(function.expose_provenance(), Release);
+            (!function.is_null()).then(|| slot.store(function.expose_provenance(), Release));
         }
     }
     *is_replaced = true;

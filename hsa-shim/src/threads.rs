@@ -3,6 +3,8 @@
 use crate::{Error, tell};
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::sync::{LazyLock, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -67,6 +69,33 @@ pub fn spawn(work: impl FnOnce() + Send + 'static) -> Result<Thread, Error> {
     };
     after();
     spawned.map(|handle| handle.thread().clone()).map_err(|_| Error::NoThread)
+}
+
+/// Says that this thread of ours gives no results, so it may [`settle`].
+pub(crate) fn allow_waiting() {
+    IS_OURS.set(false);
+}
+
+/// A value that a forked child does not inherit, and with it no lock that another thread held.
+pub(crate) struct PerProcess<T: 'static>(AtomicPtr<(u32, T)>);
+
+impl<T: Default + Sync> PerProcess<T> {
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(std::ptr::null_mut()))
+    }
+
+    /// It makes a system call.
+    pub fn get(&self) -> &'static T {
+        let process = std::process::id();
+        loop {
+            let known = self.0.load(Acquire);
+            // SAFETY: it is null, or was leaked below.
+            match unsafe { known.as_ref() } {
+                Some((owner, value)) if *owner == process => return value,
+                _ => _ = self.0.compare_exchange(known, Box::leak(Box::new((process, T::default()))), AcqRel, Acquire),
+            }
+        }
+    }
 }
 
 /// Waits until nothing is `left`, for as long as that number keeps changing. Returns whether nothing is.

@@ -5,12 +5,14 @@
 mod counters;
 mod folder;
 mod loss;
+mod marks;
 mod process;
 mod ranges;
 
 pub use counters::{COLUMNS, COUNTERS_SUFFIX, Definition, Source, inert};
 pub use folder::{FILE, JOURNAL_SUFFIX, is_journal, write_whole};
 pub use loss::{Cause, Loss};
+pub use marks::{MARKS_SUFFIX, Mark, MarkKind, Moment};
 pub use process::{CodeObject, Dispatch, Entry, Gpu, Kernel, Process};
 pub use ranges::Ranges;
 
@@ -19,7 +21,7 @@ use serde::{Deserialize, Serialize};
 /// The version of the format. Keys may be added without changing it.
 pub const VERSION: u32 = 1;
 
-/// One run of `wavetap record`.
+/// One run of `wavetap record` or `wavetap attach`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     /// [`VERSION`].
@@ -28,7 +30,7 @@ pub struct Manifest {
     pub wavetap: String,
     /// What was asked for.
     pub settings: Settings,
-    /// Each process that started the HSA runtime.
+    /// Each process that started the HSA runtime, or marked a region.
     pub processes: Vec<Process>,
 }
 
@@ -37,7 +39,8 @@ pub struct Manifest {
 pub struct Settings {
     /// A regular expression that a kernel's symbol or demangled name must contain. Without it, all kernels match.
     pub kernel: Option<String>,
-
+    /// The name of a region that must be open on the thread which submits a dispatch.
+    pub region: Option<String>,
     /// The numbers of the GPUs. If it is empty, all that can be used.
     pub gpus: Vec<u32>,
     /// Whether dispatches that are not chosen also run one at a time.

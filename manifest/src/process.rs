@@ -1,6 +1,6 @@
 //! What one process recorded.
 
-use crate::{Cause, Loss};
+use crate::{Cause, Loss, Moment};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub struct Process {
     /// The start of its files' names: its process id, with a number added if that was taken.
     pub prefix: String,
-    /// When it started the HSA runtime, in nanoseconds since its machine booted.
+    /// When its recording began, in nanoseconds since its machine booted.
     pub started: u64,
     /// The GPUs that were watched.
     pub gpus: Vec<Gpu>,
@@ -95,6 +95,9 @@ pub struct Dispatch {
     pub traced: bool,
     /// Whether all that could be had of it was written.
     pub finished: bool,
+    /// Its regions are those that were open then, if any were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub regions: Option<Moment>,
 }
 
 /// A line of the journal that a process keeps while it runs.

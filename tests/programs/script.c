@@ -10,11 +10,14 @@
  *   stall                claims a slot, which the next `fill` makes a barrier
  *   reload               loads the code again, and then destroys the former copy
  *   restart              shuts the runtime down, and starts afresh
- *   call:FUNCTION        calls a function that a tool exports
+ *   call:FUNCTION[:TEXT] calls a function that a library exports
+ *   push:NAME, pop:NAME  opens or ends a region, if a library for that is loaded
+ *   serve                dispatches ever larger grids until the file `stop` exists, and prints how many
+ *   fork[:push:NAME]     forks a child that exits at once, or after that
  *   time:COUNT           prints the nanoseconds that submitting one `scale` takes
  *   memory               prints the KiB that the process has resident
  *   file-limit:BYTES     makes writing past that size fail, as on a full disk
- *   sleep:MILLISECONDS, print:TEXT, fork, kill, exit:STATUS, _exit, shutdown */
+ *   sleep:MILLISECONDS, print:TEXT, kill, exit:STATUS, _exit, shutdown */
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -156,6 +159,26 @@ static void print_memory(void) {
     printf("%ld\n", pages * 4);
 }
 
+static void mark(const char* what, const char* name) {
+    char function_name[64];
+    snprintf(function_name, sizeof function_name, "rocprofsys_user_%s", what);
+    int (*function)(const char*) = dlsym(RTLD_DEFAULT, function_name);
+    CHECK(!function || function(name) == 0);
+}
+
+static void serve(void) {
+    uint32_t count = 0;
+    for (; access("stop", F_OK) != 0; usleep(1000)) {
+        dispatch("scale", 1, 256 + ++count, 0);
+        mark("push_region", "decode");
+        dispatch("gemm", 1, 256 + ++count, 0);
+        mark("pop_region", "decode");
+        mark("progress", "token");
+    }
+    wait_for_all();
+    printf("%u\n", count);
+}
+
 hsa_queue_t* first_queue(void) { return queues[0].ring; }
 
 int main(int argc, char** argv) {
@@ -183,15 +206,18 @@ int main(int argc, char** argv) {
         else if (IS("_exit")) _exit(0);
         else if (IS("shutdown")) HSA(hsa_shut_down());
         else if (IS("restart")) HSA(hsa_shut_down()), start();
-        else if (IS("fork")) fork() ? (void)wait(NULL) : exit(0);
+        else if (IS("push")) mark("push_region", first);
+        else if (IS("pop")) mark("pop_region", first);
+        else if (IS("serve")) serve();
+        else if (IS("fork")) fork() ? (void)wait(NULL) : (rest ? mark("push_region", rest) : (void)0, exit(0));
         else if (IS("reload")) {
             hsa_executable_t former = queue->gpu->code;
             load(queue->gpu);
             HSA(hsa_executable_destroy(former));
         } else if (IS("call")) {
-            void (*function)(void) = dlsym(RTLD_DEFAULT, first);
+            void (*function)(const char*) = dlsym(RTLD_DEFAULT, first);
             CHECK(function);
-            function();
+            function(rest);
         } else {
             dispatch(word, first ? number : 1, rest ? atol(rest) : 1 << 16, rest && strchr(rest, '+') ? 256 : 0);
         }

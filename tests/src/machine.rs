@@ -58,8 +58,8 @@ pub fn bench() -> &'static Bench {
 }
 
 impl Bench {
-    /// Builds a program or a library, once. `command` is the compiler and its options, where `sdk-0` and `sdk-1` stand
-    /// for what pkg-config gives.
+    /// Builds a program or a library, once. `command` is the compiler and its options, where an installed package's
+    /// name stands for what pkg-config gives.
     pub fn compile(&self, name: &str, command: &str, sources: &[&str]) -> String {
         static BUILT: Mutex<Vec<String>> = Mutex::new(Vec::new());
         let (mut built, output) = (BUILT.lock().unwrap_or_else(|it| it.into_inner()), self.folder.join(name));
@@ -84,15 +84,11 @@ impl Bench {
     }
 
     fn options(&self, word: &str) -> Vec<String> {
-        if !word.starts_with("sdk-") {
+        if !self.folder.join(format!("tree/lib/pkgconfig/{word}.pc")).exists() {
             return vec![word.into()];
         }
         let mut command = Command::new("pkg-config");
-        command.env("PKG_CONFIG_PATH", self.folder.join("tree/lib/pkgconfig")).args([
-            "--cflags",
-            "--libs",
-            &format!("wavetap-{word}"),
-        ]);
+        command.env("PKG_CONFIG_PATH", self.folder.join("tree/lib/pkgconfig")).args(["--cflags", "--libs", word]);
         succeed(&mut command).split_whitespace().map(String::from).collect()
     }
 
@@ -147,10 +143,15 @@ impl Machine {
         Outcome { status: output.status.code().unwrap_or(-1), stdout, stderr }
     }
 
-    /// Runs the calling test again, on this machine and with these variables.
-    pub fn run_own_test(&self, variables: &str) -> Outcome {
+    /// The command that runs the calling test again.
+    pub fn own_test() -> String {
         let (program, thread) = (std::env::current_exe().unwrap(), std::thread::current());
-        self.run(&format!("{variables} {} --ignored --nocapture --exact {}", program.display(), thread.name().unwrap()))
+        format!("{} --ignored --nocapture --exact {}", program.display(), thread.name().unwrap())
+    }
+
+    /// Runs that, after these variables or this command.
+    pub fn run_own_test(&self, before: &str) -> Outcome {
+        self.run(&format!("{before} {}", Self::own_test()))
     }
 
     /// Runs `wavetap record -o out` with these arguments.
@@ -159,7 +160,11 @@ impl Machine {
     }
 
     pub fn report(&self) -> Value {
-        let outcome = self.run("wavetap report --json out");
+        self.report_on("out")
+    }
+
+    pub fn report_on(&self, folder: &str) -> Value {
+        let outcome = self.run(&format!("wavetap report --json {folder}"));
         serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome:?}"))
     }
 

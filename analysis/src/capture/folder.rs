@@ -6,10 +6,12 @@ use super::{Capture, Dispatch, TraceFile};
 use crate::Error;
 use crate::code::{CodeFile, Given, Objects, Program};
 use crate::counters::is_counters;
+use crate::regions::Marks;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use walkdir::WalkDir;
+use wavetap_manifest::MARKS_SUFFIX;
 
 /// How many levels of folders are searched. rocprofv3 writes two.
 pub const MAX_DEPTH: usize = 6;
@@ -50,7 +52,20 @@ pub(super) fn open(path: &Path, given: &[Given]) -> Result<Capture, Error> {
             processes.entry(process).or_default().entry(dispatch).or_default();
         }
     }
-    if processes.is_empty() && counters.is_empty() && !manifests.is_any_read {
+    let name_of = |(folder, prefix): &Process| {
+        folder.strip_prefix(root).unwrap_or(folder).join(prefix).to_string_lossy().trim_end_matches('/').to_owned()
+    };
+    let marks = |path: &PathBuf| {
+        let process = (folder_of(path).to_owned(), path.file_name()?.to_str()?.strip_suffix(MARKS_SUFFIX)?.to_owned());
+        let dispatches = manifests.moments.remove(&process).unwrap_or_default();
+        (is_folder || processes.contains_key(&process)).then(|| Marks {
+            path: path.clone(),
+            process: name_of(&process),
+            dispatches,
+        })
+    };
+    let marks: Vec<_> = files.iter().filter_map(marks).collect();
+    if processes.is_empty() && counters.is_empty() && marks.is_empty() && !manifests.is_any_read {
         return Err(Error::NoTraces(path.to_owned()));
     }
 
@@ -66,7 +81,6 @@ pub(super) fn open(path: &Path, given: &[Given]) -> Result<Capture, Error> {
     let (given, mut found) = (Arc::<[Given]>::from(given), Vec::new());
     for (process, dispatches) in processes {
         let objects = Arc::new(objects_of(&process, &objects));
-        let name = process.0.strip_prefix(root).unwrap_or(&process.0).join(&process.1);
         for ((id, agent), mut traces) in dispatches {
             traces.sort_by_key(|trace| trace.engine);
             let named = listings.get(&Some((agent, id))).into_iter().flatten();
@@ -76,14 +90,13 @@ pub(super) fn open(path: &Path, given: &[Given]) -> Result<Capture, Error> {
             let program = Program::new(objects.clone(), listing.cloned(), given.clone());
             let (kernel, mut losses) = manifests.take(&process, (id, agent));
             losses.retain(|loss| is_folder || loss.engine.is_none_or(|engine| u64::from(engine) == traces[0].engine));
-            let process = name.to_string_lossy().trim_end_matches('/').to_owned();
-            found.push(Dispatch { id, agent, process, traces, program, kernel, losses });
+            found.push(Dispatch { id, agent, process: name_of(&process), traces, program, kernel, losses });
         }
     }
     if !is_folder && counters.is_empty() {
         manifests.whole.counter_losses.clear();
     }
-    Ok(Capture { dispatches: found, counters, is_simulated: manifests.is_simulated, recorded: manifests.whole })
+    Ok(Capture { dispatches: found, counters, marks, is_simulated: manifests.is_simulated, recorded: manifests.whole })
 }
 
 fn folder_of(file: &Path) -> &Path {

@@ -11,6 +11,7 @@ pub use trace::{Reader, TraceFile};
 
 use crate::Error;
 use crate::code::{Given, Program};
+use crate::regions::Marks;
 use std::path::{Path, PathBuf};
 use wavetap_manifest::Loss;
 
@@ -20,6 +21,8 @@ pub struct Capture {
     pub dispatches: Vec<Dispatch>,
     /// Its files of counter values.
     pub counters: Vec<PathBuf>,
+    /// Its files of regions and progress.
+    pub marks: Vec<Marks>,
     /// Whether a simulation made it, and no GPU.
     pub is_simulated: bool,
     /// What its `wavetap.json` files say of it as a whole.

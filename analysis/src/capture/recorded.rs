@@ -3,7 +3,7 @@
 use super::folder::Process;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
-use wavetap_manifest::{Cause, FILE, Loss, Manifest};
+use wavetap_manifest::{Cause, FILE, Loss, Manifest, Moment};
 
 /// What concerns no single dispatch.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +36,8 @@ pub(super) struct Manifests {
     pub is_any_read: bool,
     pub is_simulated: bool,
     pub whole: Recorded,
+    /// The dispatches that were inside regions.
+    pub moments: BTreeMap<Process, Vec<(Moment, u64)>>,
     dispatches: BTreeMap<Process, BTreeMap<Key, Known>>,
 }
 
@@ -71,10 +73,10 @@ impl Manifests {
                 let name = names.get(&it.kernel).map(|&name| name.to_owned());
                 ((it.id, it.agent), (name, losses.remove(&it.id).unwrap_or_default()))
             };
-            self.dispatches.insert(
-                (folder.to_owned(), process.prefix.clone()),
-                process.dispatches.iter().filter(|it| it.traced).map(facts).collect(),
-            );
+            let key = (folder.to_owned(), process.prefix.clone());
+            self.moments
+                .insert(key.clone(), process.dispatches.iter().filter_map(|it| it.regions.zip(Some(it.id))).collect());
+            self.dispatches.insert(key, process.dispatches.iter().filter(|it| it.traced).map(facts).collect());
             self.whole.packets_not_inspected =
                 self.whole.packets_not_inspected.saturating_add(process.packets_not_inspected);
             self.whole.errors.extend(process.errors);

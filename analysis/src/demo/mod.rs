@@ -66,6 +66,7 @@ pub fn capture() -> Capture {
             losses: Vec::new(),
         }],
         counters: Vec::new(),
+        marks: Vec::new(),
         is_simulated: true,
         recorded: Default::default(),
     }

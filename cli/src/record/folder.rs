@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use wavetap_analysis::counters::is_counters;
-use wavetap_manifest::{FILE, Manifest, Settings, is_journal};
+use wavetap_manifest::{FILE, MARKS_SUFFIX, Manifest, Settings, is_journal};
 
 /// What launchers call a process's rank. Each rank's command gets a folder of its own.
 const RANKS: [&str; 6] =
@@ -28,7 +28,9 @@ pub fn of_pass(folder: &Path, pass: usize) -> PathBuf {
 }
 
 fn is_data(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("att")) || is_counters(path)
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("att"))
+        || is_counters(path)
+        || path.to_string_lossy().ends_with(MARKS_SUFFIX)
 }
 
 /// The folder, and those of its passes that were not joined.
@@ -83,5 +85,12 @@ impl Folder {
         captured_files(folder).iter().try_for_each(fs::remove_file).map_err(failed)?;
         Manifest::new(settings).write(folder).map_err(failed)?;
         Ok(Self { path: folder.canonicalize().map_err(failed)?, _lock: lock })
+    }
+
+    /// Folds the processes' journals into the manifest.
+    pub fn finish(&self) -> Result<Manifest, String> {
+        let unfinished =
+            |error| format!("cannot finish {}: {error}; what was recorded still opens", self.path.display());
+        Manifest::fold(&self.path).map_err(unfinished)
     }
 }

@@ -1,10 +1,11 @@
-//! The options of `wavetap record`.
+//! The options of `wavetap record` and `attach`.
 
 use bytesize::ByteSize;
 use clap::Args;
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 use wavetap_core::pm4::MAX_ENGINES;
 use wavetap_core::pm4::trace::MAX_CU;
 use wavetap_hsa::Error;
@@ -20,18 +21,24 @@ Examples:
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Arguments {
+pub struct Record {
     #[command(flatten)]
     pub options: Options,
-    /// Check the settings and say what would be recorded, without running anything
-    #[arg(long)]
-    pub dry_run: bool,
-    /// If the counters do not fit the hardware at once, run the program several times and join the results
-    #[arg(long, help_heading = "Counters", requires = "counters")]
-    pub multi_pass: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Attach {
+    /// The id of the process. Its descendants are recorded too
+    #[arg(value_name = "PID")]
+    pub process: u32,
+    /// End after this long [default: on Ctrl-C, or when the program ends]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub duration: Option<Duration>,
+    #[command(flatten)]
+    pub options: Options,
 }
 
 #[derive(Args)]
@@ -42,9 +49,15 @@ pub struct Options {
     /// Replace a capture that is already there
     #[arg(long)]
     pub force: bool,
+    /// Check the settings and say what would be recorded, without running anything
+    #[arg(long)]
+    pub dry_run: bool,
     /// Choose the kernels whose symbol or demangled name has a match for this [default: all]
     #[arg(long, value_name = "REGEX")]
     kernel: Option<String>,
+    /// Choose only dispatches that are submitted while a region or ROCTx range of this name is open on their thread
+    #[arg(long, value_name = "NAME")]
+    region: Option<String>,
     /// Which dispatches of each such kernel, counted from 1: such as 1,3-5,10- or all [default: trace the first, count all]
     #[arg(long, value_name = "RANGES", value_parser = dispatches)]
     dispatches: Option<Ranges>,
@@ -75,12 +88,20 @@ pub struct Options {
     /// Read these counters for each dispatch, and take no trace. `wavetap counters` lists them
     #[arg(long, help_heading = "Counters", value_name = "NAMES", value_delimiter = ',', value_parser = name)]
     counters: Vec<String>,
+    /// If the counters do not fit the hardware at once, run the program several times and join the results
+    #[arg(long, help_heading = "Counters", requires = "counters")]
+    pub multi_pass: bool,
     /// Take a trace as well
     #[arg(long, help_heading = "Counters")]
     trace: bool,
     /// A counter_defs.yaml [default: ROCm's, or else a built-in table]
     #[arg(long, help_heading = "Counters", value_name = "FILE")]
     definitions: Option<PathBuf>,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.trim().trim_end_matches('s').parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
+    seconds.ok_or("give a number of seconds, such as 5 or 0.5".into())
 }
 
 fn name(text: &str) -> Result<String, String> {
@@ -123,7 +144,15 @@ impl Options {
         });
         // Counters see all that runs on the GPU, so nothing else may.
         let (serialise, definitions) = (self.serialise || counters.is_some(), self.definitions(&gpus)?);
-        Ok(Settings { kernel: self.kernel.clone(), gpus, serialise, trace, counters, definitions })
+        Ok(Settings {
+            kernel: self.kernel.clone(),
+            region: self.region.clone(),
+            gpus,
+            serialise,
+            trace,
+            counters,
+            definitions,
+        })
     }
 
     /// Whether it has options for a trace that is not taken.

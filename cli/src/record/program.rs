@@ -8,18 +8,16 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
-/// The signals that this process ignores, as `nohup` arranges it. The program has to inherit that.
-fn ignored() -> u64 {
+/// Whether this process ignores the signal, as `nohup` arranges it. The program has to inherit that.
+pub fn is_ignored(signal: i32) -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    mask.unwrap_or(0)
+    mask.unwrap_or(0) >> (signal - 1) & 1 != 0
 }
 
 /// Returns its status, as a shell gives it. Signals that are sent to this process go to the program.
 pub fn run(command: &mut Command) -> io::Result<u8> {
-    let ignored = ignored();
-    let passed =
-        [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2].into_iter().filter(|it| ignored >> (it - 1) & 1 == 0);
+    let passed = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2].into_iter().filter(|&it| !is_ignored(it));
     let mut signals = SignalsInfo::<WithRawSiginfo>::new(passed.chain([SIGCHLD]))?;
     let mut child = command.spawn()?;
     loop {

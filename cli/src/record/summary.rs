@@ -1,22 +1,32 @@
 //! What `record` says before and after the program runs.
 
+use crate::failure::Failure;
 use crate::text::{self, counted};
 use crate::{NO_INSTRUCTIONS, tell};
 use bytesize::ByteSize;
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
 use std::iter::repeat;
 use std::path::Path;
 use wavetap_analysis::verdict::{Kind, Status, Verdict, more};
-use wavetap_analysis::{Capture, Error, Profile};
+use wavetap_analysis::{Capture, Error, Profile, regions};
 use wavetap_hsa::record::Plan;
 use wavetap_manifest::Manifest;
 
-const LISTED_KERNELS: usize = 40;
+const LISTED: usize = 40;
 
-/// What would be recorded in one pass.
-pub fn plan(plan: &Plan) -> Vec<String> {
+/// Prints what would be recorded.
+pub fn dry_run(plans: &[Plan], folder: &Path, force: bool) -> Result<u8, Failure> {
+    super::folder::check(folder, force)?;
+    let lines = plans.iter().flat_map(plan).chain([format!("Runs: {}, into {}", plans.len(), folder.display())]);
+    lines.for_each(|line| _ = writeln!(io::stdout(), "{}", text::visible(&line)));
+    Ok(0)
+}
+
+fn plan(plan: &Plan) -> Vec<String> {
     let (settings, mut lines) = (&plan.settings, Vec::new());
     let kernels = settings.kernel.as_ref().map_or("each kernel".into(), |it| format!("each kernel that matches {it}"));
+    let kernels = kernels + &settings.region.as_ref().map_or(String::new(), |it| format!(", inside the region {it}"));
     if let Some(asked) = &settings.trace {
         lines.push(format!(
             "Mode: dispatch tracing, with a trace of its own for dispatches {} of {kernels}",
@@ -46,7 +56,19 @@ pub fn outcome(manifest: &Manifest, folder: &Path, shown: &Path) -> Result<u8, E
     text::notes(recorded.packets_not_inspected, &recorded.errors).iter().for_each(|note| tell(note));
     let chosen = manifest.processes.iter().map(|process| process.dispatches.len() as u64).sum();
     if chosen == 0 {
-        return Ok(if recorded.errors.is_empty() || has_kernels(manifest) { nothing_chosen(manifest) } else { 1 });
+        let (marks, settings) = (regions::Summary::new(&capture)?, &manifest.settings);
+        let wants_some = settings.kernel.is_some() || settings.region.is_some();
+        return Ok(match has_kernels(manifest) {
+            false if !recorded.errors.is_empty() => 1,
+            false if !marks.is_empty() && !wants_some => {
+                tell(&format!(
+                    "no kernel ran, and only regions were recorded; see `wavetap report {}`",
+                    text::quoted(shown)
+                ));
+                0
+            }
+            _ => nothing_chosen(manifest, &marks),
+        });
     }
     let judge =
         |profile: &Profile| Ok((Vec::from_iter(profile.dispatches.iter().map(Verdict::new)), profile.counters.clone()));
@@ -87,11 +109,13 @@ fn has_kernels(manifest: &Manifest) -> bool {
     manifest.processes.iter().any(|process| !process.kernels.is_empty())
 }
 
-fn nothing_chosen(manifest: &Manifest) -> u8 {
+fn nothing_chosen(manifest: &Manifest, marks: &regions::Summary) -> u8 {
     let names: BTreeSet<_> = manifest.processes.iter().flat_map(|it| &it.kernels).map(|kernel| &kernel.name).collect();
     let (settings, count) = (&manifest.settings, names.len());
-    let kernel =
-        settings.kernel.as_ref().map_or(String::new(), |pattern| format!("--kernel {} ", text::quoted(pattern)));
+    let option = |name, value: &Option<String>| {
+        value.as_ref().map_or(String::new(), |it| format!("--{name} {} ", text::quoted(it)))
+    };
+    let (kernel, region) = (option("kernel", &settings.kernel), option("region", &settings.region));
     let ranges =
         settings.counters.as_ref().map(|it| &it.dispatches).or(settings.trace.as_ref().map(|it| &it.dispatches));
     let ranges = ranges.map_or(String::new(), ToString::to_string);
@@ -103,11 +127,20 @@ fn nothing_chosen(manifest: &Manifest) -> u8 {
         0 => {
             tell("nothing was recorded, because no kernel ran on the chosen GPUs; check --gpu against `wavetap doctor`")
         }
-        _ => tell(&format!("nothing matched {kernel}--dispatches {ranges}; these kernels ran:")),
+        _ => tell(&format!("nothing matched {kernel}{region}--dispatches {ranges}; these kernels ran:")),
     }
-    names.iter().take(LISTED_KERNELS).for_each(|name| tell(&format!("  {name}")));
-    if count > LISTED_KERNELS {
-        tell(&format!("  and {} more, which wavetap.json lists", count - LISTED_KERNELS));
+    list(names.into_iter());
+    if settings.region.is_some() {
+        tell(if marks.regions.is_empty() { "and no region was marked" } else { "and these regions were marked:" });
+        list(marks.regions.iter().map(|it| &it.name));
     }
     NO_INSTRUCTIONS
+}
+
+fn list(names: impl ExactSizeIterator<Item = impl std::fmt::Display>) {
+    let more = names.len().saturating_sub(LISTED);
+    names.take(LISTED).for_each(|name| tell(&format!("  {name}")));
+    if more > 0 {
+        tell(&format!("  and {more} more, which the capture's files list"));
+    }
 }

@@ -10,6 +10,7 @@
 //! | [`Serialiser`] | GPU | Lets queues take turns, in the order in which they arrive |
 //! | [`Counting`] | queue, or runtime | The handlers of a counted dispatch, with their pool of packet sets |
 //! | [`Session`] | profiler | Says whether dispatches may be wrapped, and whether any are under way |
+//! | [`Switch`] | queue | Changes its interceptor while packets pass |
 //!
 //! A wrapped dispatch becomes these packets. The queue cannot pass a gate until the host has seen its last step, so
 //! four signals serve any number of dispatches.
@@ -30,6 +31,7 @@ mod pool;
 mod queue;
 mod serialiser;
 mod session;
+mod switch;
 
 pub use batch::{Batch, MAX_EXPANSION, Signals, Wrap};
 pub use counting::{Completed, Counted, Counting, Layout, Ticket};
@@ -39,3 +41,4 @@ pub use pool::{FixedPool, Pool, pool_size};
 pub use queue::{Action, Miss, Queue};
 pub use serialiser::{MAX_QUEUES, Serialiser};
 pub use session::Session;
+pub use switch::{Change, Switch};

@@ -55,8 +55,8 @@ pub struct Kernel {
     /// The size of its arguments, and their alignment.
     pub arguments: (u32, u32),
     is_unloaded: AtomicBool,
-    /// The recorder's own state for it.
-    pub(crate) selection: crate::record::Selection,
+    /// A bit for each context that wants no more of its dispatches.
+    pub(crate) ignored_by: AtomicU64,
 }
 
 #[derive(Default)]

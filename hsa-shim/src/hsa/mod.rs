@@ -33,7 +33,9 @@ pub struct QueueHead {
     pub id: u64,
 }
 
+/// Puts packets into the queue that the GPU reads.
 pub type Writer = unsafe extern "C" fn(*const Packet, u64);
+/// Takes packets, their count, the index of the first, its own data, and the writer to call once.
 pub type Interceptor = unsafe extern "C" fn(*const Packet, u64, u64, *mut c_void, Writer);
 pub type GetInfo = unsafe extern "C" fn(Handle, u32, *mut c_void) -> Status;
 pub type CreateQueue =

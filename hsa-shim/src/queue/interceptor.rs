@@ -32,8 +32,29 @@ impl Local {
     }
 }
 
+/// Most calls have one dispatch that nobody wants, and that is passed on at once.
 pub unsafe extern "C" fn intercept(packets: *const Packet, count: u64, first: u64, queue: *mut c_void, write: Writer) {
     // SAFETY: the runtime gives the packets, and the queue that was registered. It holds its lock on that queue.
+    unsafe {
+        if count == 1 && (*packets).kind() == Kind::Dispatch {
+            let (object, started) = ((*packets).launch().kernel_object, Context::started_bits());
+            let kernel = || &(*(*queue.cast::<Queue>()).local.get()).kernels[place_of(object)];
+            if started == 0 || (kernel().is_at(object) && started & !kernel().ignored_by.load(Relaxed) == 0) {
+                DISPATCHES.fetch_add(1, Relaxed);
+                return write(packets, 1);
+            }
+        }
+        inspect(packets, count, first, queue, write);
+    }
+}
+
+fn place_of(kernel_object: u64) -> usize {
+    kernel_object as usize / 64 % CACHED_KERNELS
+}
+
+#[inline(never)]
+unsafe extern "C" fn inspect(packets: *const Packet, count: u64, first: u64, queue: *mut c_void, write: Writer) {
+    // SAFETY: as in `intercept`.
     let (input, queue, Local { output, kernels }) = unsafe {
         let queue = &*queue.cast::<Queue>();
         (std::slice::from_raw_parts(packets, count as usize), queue, &mut *queue.local.get())
@@ -43,7 +64,7 @@ pub unsafe extern "C" fn intercept(packets: *const Packet, count: u64, first: u6
         match packet.kind() {
             Kind::Dispatch => {
                 let object = packet.launch().kernel_object;
-                let kernel = &mut kernels[object as usize / 64 % CACHED_KERNELS];
+                let kernel = &mut kernels[place_of(object)];
                 if !kernel.is_at(object) {
                     look_up(object, kernel);
                 }
@@ -67,14 +88,16 @@ fn look_up(object: u64, slot: &mut Arc<Kernel>) {
 #[inline]
 fn offer(queue: &Queue, kernel: &Arc<Kernel>, packet: &Packet, origin: Origin, batch: &mut Batch, index: usize) {
     let id = DISPATCHES.fetch_add(1, Relaxed) + 1;
-    let dispatch = Dispatch { id, agent: queue.device.agent, queue: queue.id, kernel, packet, origin, user: [0; 2] };
-    if let Some(first) = Context::started().find_map(|context| choice_of(context, &dispatch)) {
-        contain(|| admit(queue, &dispatch, kernel, first, batch, index));
+    let (agent, user) = (queue.device.agent, [0; 2]);
+    let mut dispatch = Dispatch { id, agent, queue: queue.id, kernel, packet, origin, user, asked: 0 };
+    if let Some(first) = Context::started().find_map(|context| choice_of(context, &mut dispatch)) {
+        contain(|| admit(queue, &mut dispatch, kernel, first, batch, index));
     }
 }
 
 #[inline]
-fn choice_of(context: &'static Context, dispatch: &Dispatch) -> Option<(&'static Context, Choice)> {
+fn choice_of(context: &'static Context, dispatch: &mut Dispatch) -> Option<(&'static Context, Choice)> {
+    dispatch.asked = Some(context.bit()).filter(|bit| dispatch.kernel.ignored_by.load(Relaxed) & bit == 0)?;
     Some((context, context.call(|profiler| profiler.choose(dispatch))??))
 }
 
@@ -82,7 +105,7 @@ fn choice_of(context: &'static Context, dispatch: &Dispatch) -> Option<(&'static
 #[cold]
 fn admit(
     queue: &Queue,
-    dispatch: &Dispatch,
+    dispatch: &mut Dispatch,
     kernel: &Arc<Kernel>,
     first: (&'static Context, Choice),
     batch: &mut Batch,

@@ -46,6 +46,7 @@ impl Job {
             packet: &self.packet,
             origin,
             user,
+            asked: 0,
         }
     }
 

@@ -6,7 +6,6 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Write};
 use std::os::fd::OwnedFd;
-use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use wavetap_manifest::{Entry, JOURNAL_SUFFIX};
@@ -18,6 +17,8 @@ pub struct Files {
     /// The program may change its working folder.
     folder: OwnedFd,
     prefix: String,
+    /// When the recording began.
+    pub started: u64,
     /// The journal, until a write to it fails, and room for a line.
     journal: Mutex<(Option<File>, Vec<u8>)>,
     errors: AtomicUsize,
@@ -31,8 +32,7 @@ fn create(folder: &OwnedFd, name: fmt::Arguments) -> io::Result<File> {
 }
 
 impl Files {
-    pub fn create(folder: &Path) -> io::Result<Self> {
-        let folder = rustix::fs::open(folder, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+    pub fn create(folder: OwnedFd) -> io::Result<Self> {
         let mut prefix = std::process::id().to_string();
         // A process on another host, or the one that this replaced, can have had the same id.
         for attempt in 2.. {
@@ -44,7 +44,9 @@ impl Files {
                     let journal = journal?;
                     _ = journal.try_lock();
                     let journal = Mutex::new((Some(journal), Vec::with_capacity(4096)));
-                    return Ok(Self { folder, prefix, journal, errors: AtomicUsize::new(0) });
+                    let files = Self { folder, prefix, started: crate::now(), journal, errors: AtomicUsize::new(0) };
+                    files.note(&Entry::Started(files.started));
+                    return Ok(files);
                 }
             }
         }
@@ -84,6 +86,11 @@ impl Files {
             ));
             *journal = None;
         }
+    }
+
+    /// Ends the journal, and with it the lock that says that the process is still writing.
+    pub fn close(&self) {
+        self.journal.lock().0.take().map(|journal| journal.unlock());
     }
 
     pub fn error(&self, message: String) {

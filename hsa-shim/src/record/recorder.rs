@@ -1,26 +1,45 @@
 //! Chooses dispatches by a plan, and writes what comes of them.
 
 use super::rows::Rows;
-use super::selection::Name;
-use super::{Files, Plan};
+use super::{Files, Plan, Watched};
+use crate::regions::{self, Tag};
 use crate::{Choice, CodeObject, Counts, Dispatch, Error, Health, Kernel, Lost, Profiler, Trace};
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use parking_lot::{Mutex, RwLock};
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::{Arc, Once};
 use wavetap_core::aql::Launch;
 use wavetap_core::intercept::Miss;
-use wavetap_manifest::{self as manifest, Cause, Entry, Loss};
+use wavetap_manifest::{self as manifest, Cause, Entry, Loss, Moment};
+
+/// The state of one kernel.
+struct Selection {
+    /// Its demangled name.
+    name: Arc<str>,
+    /// The same as a field of a CSV file, if it matches.
+    chosen: Option<String>,
+    /// Its dispatches that could be chosen, as far as their regions and threads go.
+    dispatches: AtomicU64,
+    is_noted: Once,
+}
 
 pub struct Recorder {
     plan: Plan,
     files: Arc<Files>,
     rows: Option<Rows>,
     not_inspected: AtomicU64,
+    started: u64,
+    /// By id.
+    kernels: RwLock<HashMap<u64, Arc<Selection>>>,
+    /// The ids of those that are written.
+    code_objects: Mutex<HashSet<u64>>,
+    /// The chosen dispatches whose results have not come.
+    pub unfinished: AtomicU32,
 }
 
 impl Recorder {
     pub fn new(plan: Plan, files: Arc<Files>) -> Self {
-        files.note(&Entry::Started(crate::now()));
         for gpu in &plan.gpus {
             let agent = gpu.agent;
             files.note(&Entry::Gpu(manifest::Gpu {
@@ -35,38 +54,45 @@ impl Recorder {
             }));
         }
         let rows = plan.settings.counters.as_ref().map(|it| Rows::new(&it.names));
-        Self { plan, files, rows, not_inspected: AtomicU64::new(0) }
+        let (not_inspected, kernels, code_objects, unfinished) = Default::default();
+        Self { plan, started: files.started, files, rows, not_inspected, kernels, code_objects, unfinished }
     }
 
-    fn name<'a>(&self, kernel: &'a Kernel) -> &'a Name {
-        kernel.selection.name(|| {
-            let name = if kernel.id == 0 { "unknown".into() } else { kernel.name() };
-            let matches = self.plan.pattern.as_ref().is_none_or(|it| it.is_match(&name) || it.is_match(&kernel.symbol));
-            self.files.make_room(name.len());
-            Name {
-                chosen: matches.then(|| self.rows.as_ref().map_or(String::new(), |rows| rows.field(&name))),
-                demangled: name.into(),
-            }
-        })
+    pub fn is_counting(&self) -> bool {
+        self.rows.is_some()
     }
 
-    #[cold]
-    fn consider(&self, dispatch: &Dispatch) -> Option<Choice> {
+    fn select(&self, kernel: &Kernel) -> Arc<Selection> {
+        let name = if kernel.id == 0 { "unknown".into() } else { kernel.name() };
+        let matches = self.plan.pattern.as_ref().is_none_or(|it| it.is_match(&name) || it.is_match(&kernel.symbol));
+        self.files.make_room(name.len());
+        let chosen = matches.then(|| self.rows.as_ref().map_or(String::new(), |rows| rows.field(&name)));
+        Arc::new(Selection { name: name.into(), chosen, dispatches: AtomicU64::new(0), is_noted: Once::new() })
+    }
+
+    fn selection(&self, kernel: &Kernel) -> Arc<Selection> {
+        let known = self.kernels.read().get(&kernel.id).cloned();
+        known.unwrap_or_else(|| self.kernels.write().entry(kernel.id).or_insert_with(|| self.select(kernel)).clone())
+    }
+
+    /// What to measure of a dispatch on a watched GPU.
+    fn consider(&self, dispatch: &Dispatch, gpu: &Watched) -> Option<Choice> {
         let (kernel, settings) = (dispatch.kernel, &self.plan.settings);
-        let Some(gpu) = self.plan.gpu(dispatch.agent) else {
-            // The one unknown kernel stands for those of all GPUs.
-            (kernel.id != 0).then(|| kernel.selection.settle());
-            return None;
-        };
-        let name = self.name(kernel);
+        let selection = self.selection(kernel);
+        selection.is_noted.call_once(|| {
+            let (id, code_object, name) = (kernel.id, kernel.code_object, selection.name.clone());
+            self.files.note(&Entry::Kernel(manifest::Kernel { id, code_object, name }));
+        });
         let ranges =
             [settings.trace.as_ref().map(|it| &it.dispatches), settings.counters.as_ref().map(|it| &it.dispatches)];
-        let ranges = ranges.map(|ranges| ranges.filter(|_| name.chosen.is_some()));
-        let number = kernel.selection.count(ranges.iter().flatten().map(|it| it.last()).max().unwrap_or(0));
-        if number == 1 {
-            let (id, code_object, name) = (kernel.id, kernel.code_object, name.demangled.clone());
-            self.files.note(&Entry::Kernel(manifest::Kernel { id, code_object, name }));
+        let ranges = ranges.map(|ranges| ranges.filter(|_| selection.chosen.is_some()));
+        let tag = Tag::new(dispatch.origin.tag, self.started);
+        let is_eligible = !tag.is_stopped && (tag.is_inside || settings.region.is_none());
+        let number = selection.dispatches.fetch_add(is_eligible.into(), Relaxed) + u64::from(is_eligible);
+        if !settings.serialise && ranges.iter().flatten().all(|it| number >= it.last()) {
+            dispatch.ignore_kernel();
         }
+        let ranges = ranges.map(|ranges| ranges.filter(|_| is_eligible));
         let [traced, counted] = ranges.map(|ranges| ranges.is_some_and(|it| it.contains(number)));
         (traced || counted).then(|| {
             let (Dispatch { id, agent, queue, .. }, Launch { grid, workgroup, .. }) =
@@ -80,7 +106,9 @@ impl Recorder {
                 workgroup,
                 traced,
                 finished: false,
+                regions: tag.time.map(|time| Moment { thread: dispatch.origin.thread, time }),
             };
+            self.unfinished.fetch_add(1, Relaxed);
             self.files.note(&Entry::Dispatch(chosen));
             let (trace, counters) = (gpu.trace.clone().filter(|_| traced), gpu.counters.clone().filter(|_| counted));
             Choice { trace, counters, holds_completion: true, ..Choice::default() }
@@ -95,11 +123,11 @@ impl Recorder {
 impl Profiler for Recorder {
     fn loaded(&self, code: &CodeObject) {
         let CodeObject { id, agent, .. } = *code;
-        if self.plan.gpu(agent).is_none() {
+        if self.plan.gpu(agent).is_none() || !self.code_objects.lock().insert(id) {
             return;
         }
         // Names are matched now, so that no dispatch has to allocate.
-        code.kernels.iter().for_each(|kernel| _ = self.name(kernel));
+        code.kernels.iter().for_each(|kernel| _ = self.selection(kernel));
         let object = manifest::CodeObject {
             id,
             agent: agent.id,
@@ -118,9 +146,11 @@ impl Profiler for Recorder {
     }
 
     fn choose(&self, dispatch: &Dispatch) -> Option<Choice> {
-        let choice = if dispatch.kernel.selection.is_settled() { None } else { self.consider(dispatch) };
-        choice
-            .or_else(|| (self.plan.settings.serialise && self.plan.gpu(dispatch.agent).is_some()).then(Choice::default))
+        let Some(gpu) = self.plan.gpu(dispatch.agent) else {
+            dispatch.ignore_kernel();
+            return None;
+        };
+        self.consider(dispatch, gpu).or_else(|| self.plan.settings.serialise.then(Choice::default))
     }
 
     fn traced(&self, dispatch: &Dispatch, Trace { engine, bytes, health }: Trace) {
@@ -140,7 +170,7 @@ impl Profiler for Recorder {
         if !counts.is_valid() {
             self.lose(dispatch, None, Cause::ClockStopped);
         }
-        let (Some(rows), Some(kernel)) = (&self.rows, &self.name(dispatch.kernel).chosen) else { return };
+        let (Some(rows), Some(kernel)) = (&self.rows, &self.selection(dispatch.kernel).chosen) else { return };
         if let Err(error) = rows.write(&self.files, dispatch, kernel, counts) {
             self.files.error(format!("cannot write the counters: {error}"));
             self.lose(dispatch, None, Cause::NotWritten);
@@ -158,7 +188,10 @@ impl Profiler for Recorder {
             };
             self.lose(dispatch, None, cause);
         }
+        // The regions that it was in are on disk before the program can go on, and be killed.
+        regions::flush();
         self.files.note(&Entry::Finished(dispatch.id));
+        self.unfinished.fetch_sub(1, Release);
     }
 
     fn not_inspected(&self) {

@@ -1,5 +1,6 @@
 //! Capture, through the real HSA runtime on simulated GPUs. Nothing here has run on hardware.
 
+mod attach;
 mod counters;
 mod definitions;
 mod failures;
@@ -7,6 +8,7 @@ mod folders;
 mod loading;
 mod queues;
 mod record;
+mod regions;
 mod sdk;
 
 use serde_json::Value;

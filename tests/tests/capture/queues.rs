@@ -4,7 +4,7 @@ use crate::{complete, verdict};
 use wavetap_tests::machine::{Machine, bench};
 
 /// The packets that the GPU took from the program's queue, which is the first to have a kernel of 256 threads.
-fn packets(machine: &Machine) -> Vec<Vec<u32>> {
+pub fn packets(machine: &Machine) -> Vec<Vec<u32>> {
     let log = std::fs::read_to_string(machine.path("log")).unwrap();
     let rows = Vec::from_iter(
         log.lines().map(|line| Vec::from_iter(line.split(' ').map(|it| u32::from_str_radix(it, 16).unwrap()))),

@@ -5,14 +5,14 @@ use wavetap_tests::machine::{Machine, bench};
 /// The test program, with a C tool linked into it.
 fn with_tool(tool: &str, version: u8) -> String {
     let name = format!("{}-{version}", tool.replace(['/', '.'], "-"));
-    bench().compile(&name, &format!("cc sdk-{version} -lhsa-runtime64"), &["programs/script.c", tool])
+    bench().compile(&name, &format!("cc wavetap-sdk-{version} -lhsa-runtime64"), &["programs/script.c", tool])
 }
 
 /// The same, with the tool compiled as C++ and named in `ROCP_TOOL_LIBRARIES`.
 fn beside_tool(tool: &str, version: u8) -> String {
     let library = bench().compile(
         &format!("{tool}-{version}.so"),
-        &format!("c++ -Wextra -shared -fPIC sdk-{version}"),
+        &format!("c++ -Wextra -shared -fPIC wavetap-sdk-{version}"),
         &[&format!("clients/{tool}.c")],
     );
     format!(

@@ -3,3 +3,4 @@
 mod batches;
 mod interleavings;
 mod model;
+mod switch;

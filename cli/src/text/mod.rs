@@ -1,5 +1,7 @@
 //! The report, for a terminal.
 
+mod marks;
+
 use indicatif::{HumanCount, HumanFloatCount};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -50,6 +52,10 @@ pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     if let Some(summary) = &report.counters {
         writeln!(out, "{}Counters", if report.dispatches.is_empty() { "" } else { "\n" })?;
         counters(summary, out)?;
+    }
+    if !report.marks.is_empty() {
+        write!(out, "{}", if report.dispatches.is_empty() && report.counters.is_none() { "" } else { "\n" })?;
+        marks::write(&report.marks, out)?;
     }
     for note in notes(report.packets_not_inspected, &report.errors) {
         writeln!(out, "\nNote: {}.", visible(&note))?;
@@ -107,6 +113,9 @@ fn counters(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
 
 fn summary(dispatch: &Dispatch, out: &mut impl Write) -> io::Result<()> {
     verdict(&dispatch.verdict, out)?;
+    if !dispatch.regions.is_empty() {
+        writeln!(out, "  Regions    {}", visible(&dispatch.regions.join(" > ")))?;
+    }
     let (waves, instructions) = (counted(dispatch.waves, "wave"), counted(dispatch.instructions, "instruction"));
     let engines = counted(dispatch.engines as u64, "shader engine");
     write!(out, "  Traced     {waves} and {instructions} on {engines} ({})", dispatch.target)?;
