@@ -1,4 +1,4 @@
-//! Any bytes as a manifest, a journal, a file of counter values, or definitions of counters.
+//! Any bytes as a manifest, a journal, a file of counter values, definitions of counters, or regions.
 
 #![no_main]
 
@@ -6,7 +6,8 @@ use wavetap_analysis::{Capture, Profile, Report, counters, demo};
 use wavetap_hsa::Definitions;
 
 const MANIFEST: &[u8] = include_bytes!("../../cli/tests/stored/version-1/wavetap.json");
-const NAMES: [&str; 4] = ["wavetap.json", "42_wavetap.jsonl", "42_counter_collection.csv", "counter_defs.yaml"];
+const NAMES: [&str; 5] =
+    ["wavetap.json", "42_wavetap.jsonl", "42_counter_collection.csv", "counter_defs.yaml", "42_regions.jsonl"];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [choice, bytes @ ..] = bytes else { return };

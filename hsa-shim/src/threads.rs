@@ -62,6 +62,8 @@ pub fn spawn(work: impl FnOnce() + Send + 'static) -> Result<Thread, Error> {
         // Tools' callbacks run on it, so its stack is as large as a C thread's.
         let spawned = thread::Builder::new().name("wavetap".into()).stack_size(8 << 20).spawn(|| {
             IS_OURS.set(true);
+            // The first wait for any lock allocates a table, which no dispatch should have to.
+            parking_lot::Condvar::new().wait_for(&mut parking_lot::Mutex::new(()).lock(), Duration::from_nanos(1));
             work();
         });
         libc::pthread_sigmask(libc::SIG_SETMASK, &raw const former, std::ptr::null_mut());

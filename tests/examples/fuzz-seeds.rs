@@ -38,6 +38,7 @@ fn main() -> std::io::Result<()> {
         r#"{"started":1} {"kernel":{"id":3,"code_object":1,"name":"k"}} {"finished":3} {"error":"e"}"#,
         include_str!("../../cli/tests/stored/version-1/42_counter_collection.csv"),
         "A: &a {architectures: {gfx942: {block: SQ, event: 4}}}\nB: *a",
+        include_str!("../../cli/tests/stored/version-1/42_regions.jsonl"),
     ];
     stored
         .iter()

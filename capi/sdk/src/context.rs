@@ -75,8 +75,9 @@ impl Profiler for &'static Context {
     }
 
     fn choose(&self, dispatch: &Dispatch) -> Option<Choice> {
-        let traced = self.thread_trace.choose(self.tool, dispatch);
-        let Some(counting) = self.counting.get() else { return traced };
+        let trace = || self.thread_trace.choose(self.tool, dispatch);
+        let Some(counting) = self.counting.get() else { return trace() };
+        let traced = trace();
         // A dispatch with no config still runs alone, so that it adds nothing to another's counts.
         let ((counters, user), traced) = (counting.choose(self, dispatch), traced.unwrap_or_default());
         let holds_completion = counters.is_some() && traced.trace.is_none() && counting.holds_completion();

@@ -2,9 +2,9 @@
 
 use crate::tool::Tool;
 use crate::{Abi, Opaque, Status, context};
-use parking_lot::RwLock;
+use parking_lot::Mutex;
 use std::ffi::c_void;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use wavetap_hsa::{Agent, Choice, Dispatch, Error, Health, Settings, Streamed, ThreadTrace, Trace, tell};
 
 /// The internal id, and the external one.
@@ -29,6 +29,7 @@ pub struct Parameter {
 struct Setup {
     trace: Arc<ThreadTrace>,
     callbacks: Callbacks,
+    next: OnceLock<Box<Setup>>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,7 +42,11 @@ struct Callbacks {
 
 /// It is `None` until it is configured.
 #[derive(Default)]
-pub(crate) struct Service(RwLock<Option<Vec<Setup>>>);
+pub(crate) struct Service {
+    /// A list that only grows, so a dispatch reads it with no lock. The last for a GPU holds.
+    first: OnceLock<Box<Setup>>,
+    is_configured: Mutex<bool>,
+}
 
 /// The parameters, before a GPU is known.
 struct Request {
@@ -111,7 +116,7 @@ pub unsafe fn configure(
     data: *mut c_void,
 ) -> Result<(), Status> {
     let context = context::configurable(context)?;
-    if agent.is_none() && context.thread_trace.0.read().is_some() {
+    if agent.is_none() && *context.thread_trace.is_configured.lock() {
         return Err(Status::SERVICE_ALREADY_CONFIGURED);
     }
     let ((choose, take), request) =
@@ -123,30 +128,38 @@ pub unsafe fn configure(
     let callbacks = Callbacks { choose, take, data: Opaque(data), serialises_all: request.serialises_all };
     let gpus = Vec::from_iter(Agent::gpus().filter(|gpu| agent.is_none_or(|id| id == gpu.id)));
     let traces = gpus.into_iter().map(|gpu| request.trace(gpu)).collect::<Result<Vec<_>, _>>()?;
-    let mut setups = context.thread_trace.0.write();
-    let setups = setups.get_or_insert_default();
-    setups.retain(|setup| Some(setup.trace.agent.id) != agent);
-    setups.extend(traces.into_iter().flatten().map(|trace| Setup { trace, callbacks }));
+    let service = &context.thread_trace;
+    let mut is_configured = service.is_configured.lock();
+    *is_configured = true;
+    for trace in traces.into_iter().flatten() {
+        let end = service.setups().last().map_or(&service.first, |last| &last.next);
+        _ = end.set(Box::new(Setup { trace, callbacks, next: OnceLock::new() }));
+    }
     Ok(())
 }
 
 impl Service {
-    fn with<T>(&self, agent: &Agent, read: impl FnOnce(&Setup) -> T) -> Option<T> {
-        self.0.read().iter().flatten().find(|setup| setup.trace.agent.id == agent.id).map(read)
+    fn setups(&self) -> impl Iterator<Item = &Setup> {
+        std::iter::successors(self.first.get(), |setup| setup.next.get()).map(Box::as_ref)
+    }
+
+    fn of(&self, agent: &Agent) -> Option<&Setup> {
+        self.setups().filter(|setup| setup.trace.agent.id == agent.id).last()
     }
 
     pub(crate) fn streams_counters(&self) -> bool {
-        self.0.read().iter().flatten().any(|setup| setup.trace.streams_counters)
+        Agent::gpus().filter_map(|gpu| self.of(gpu)).any(|setup| setup.trace.streams_counters)
     }
 
+    #[inline]
     pub(crate) fn choose(&self, tool: &Tool, dispatch: &Dispatch) -> Option<Choice> {
-        let (Callbacks { choose, data, serialises_all, .. }, mut user) =
-            (self.with(dispatch.agent, |it| it.callbacks)?, 0);
+        let (setup, mut user) = (self.of(dispatch.agent)?, 0);
+        let Callbacks { choose, data, serialises_all, .. } = setup.callbacks;
         let Dispatch { id, agent, queue, kernel, .. } = *dispatch;
         // SAFETY: the tool gave the callback together with its data.
         match tool.call(|| unsafe { choose(agent.id, queue, Correlation(id, 0), kernel.id, id, data.0, &mut user) })? {
             0 => serialises_all.then(Choice::default),
-            _ => Some(Choice { trace: self.with(agent, |it| it.trace.clone()), user: [user, 0], ..Choice::default() }),
+            _ => Some(Choice { trace: Some(setup.trace.clone()), user: [user, 0], ..Choice::default() }),
         }
     }
 
@@ -155,7 +168,7 @@ impl Service {
         if health != Health::Whole {
             tell(format_args!("dispatch {}, shader engine {engine}: {health}", dispatch.id));
         }
-        if let Some(take) = self.with(dispatch.agent, |it| it.callbacks.take) {
+        if let Some(take) = self.of(dispatch.agent).map(|it| it.callbacks.take) {
             // SAFETY: the tool gave the callback, and the bytes outlive the call.
             tool.call(|| unsafe {
                 take(dispatch.agent.id, engine.into(), bytes.as_mut_ptr(), bytes.len(), dispatch.user[0])

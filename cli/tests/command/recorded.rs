@@ -1,9 +1,11 @@
 //! What `record` stores, and the commands of capture on a machine that may have no GPU.
 
 use crate::*;
+use serde_json::json;
 
 const MANIFEST: &str = include_str!("../stored/version-1/wavetap.json");
 const VALUES: &str = include_str!("../stored/version-1/42_counter_collection.csv");
+const MARKS: &str = include_str!("../stored/version-1/42_regions.jsonl");
 const COUNTERS: &str = "42_counter_collection.csv";
 
 #[test]
@@ -16,6 +18,20 @@ fn a_folder_of_version_1_opens_whole() {
     assert!(
         report["dispatches"][1]["kernel"] == "gemm" && report["counters"]["kernels"][0]["counters"][0]["sum"] == 1024.0
     );
+}
+
+#[test]
+fn regions_of_version_1_give_their_times_and_each_dispatchs_place() {
+    let folder = |marks: &str| Folder::capture().with("wavetap.json", MANIFEST).with("42_regions.jsonl", marks);
+    let region = |name, unclosed, time| json!({ "name": name, "count": 1, "unclosed": unclosed, "total_ns": time, "max_ns": time, "dispatches": 1 });
+    for marks in [MARKS, &format!("\u{feff}{}\r\n{{\"kind\":\"be", MARKS.replace('\n', "\r\n"))] {
+        let report = folder(marks).run("report --json .").json();
+        assert_eq!(report["regions"], json!([region("decode", 1, 8000), region("layer", 0, 5000)]));
+        assert_eq!(report["progress"], json!([{ "name": "token", "count": 2, "per_second": 200_000.0 }]));
+        assert_eq!(report["dispatches"][0]["regions"], json!(["decode", "layer"]));
+    }
+    assert!(folder(&MARKS.replace("layer", "\\u001b[2J")).run("report .").stdout.contains(r"decode > \u{1b}[2J"));
+    folder(&MARKS.replace("2000", "soon")).run("report .").fails(1, "line 3 is no mark");
 }
 
 #[test]
@@ -59,8 +75,7 @@ fn definitions_are_read_in_the_layouts_of_rocm_6_and_7() {
                  definitions:\n    - {architectures: [gfx942], block: SQ, event: 9}\n";
     let list =
         |text: &str| Folder::new().with("a.yaml", text).run("counters --json --target gfx942 --definitions a.yaml");
-    let mine =
-        serde_json::json!([{ "block": "SQ", "event": 9, "target": "gfx942", "name": "MINE", "description": "Own" }]);
+    let mine = json!([{ "block": "SQ", "event": 9, "target": "gfx942", "name": "MINE", "description": "Own" }]);
     for text in [six, seven, &format!("\u{feff}{}", seven.replace('\n', "\r\n"))] {
         assert_eq!(list(text).json(), mine);
     }

@@ -3,7 +3,7 @@
 use super::Queue;
 use super::job::Job;
 use crate::hsa::Writer;
-use crate::{Choice, Context, Dispatch, Kernel, Lost, Origin, code, contain};
+use crate::{Choice, Context, Dispatch, Kernel, Lost, Origin, code};
 use std::ffi::c_void;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -90,15 +90,21 @@ fn offer(queue: &Queue, kernel: &Arc<Kernel>, packet: &Packet, origin: Origin, b
     let id = DISPATCHES.fetch_add(1, Relaxed) + 1;
     let (agent, user) = (queue.device.agent, [0; 2]);
     let mut dispatch = Dispatch { id, agent, queue: queue.id, kernel, packet, origin, user, asked: 0 };
-    if let Some(first) = Context::started().find_map(|context| choice_of(context, &mut dispatch)) {
-        contain(|| admit(queue, &mut dispatch, kernel, first, batch, index));
+    for context in Context::started() {
+        if ask(context, &mut dispatch, |dispatch, choice| {
+            admit(queue, dispatch, kernel, (context, choice), batch, index)
+        }) {
+            break;
+        }
     }
 }
 
+/// Returns whether the context chose it. The choice is not moved on the way, because copying a `None` stalls.
 #[inline]
-fn choice_of(context: &'static Context, dispatch: &mut Dispatch) -> Option<(&'static Context, Choice)> {
-    dispatch.asked = Some(context.bit()).filter(|bit| dispatch.kernel.ignored_by.load(Relaxed) & bit == 0)?;
-    Some((context, context.call(|profiler| profiler.choose(dispatch))??))
+fn ask(context: &'static Context, dispatch: &mut Dispatch, take: impl FnOnce(&mut Dispatch, Choice)) -> bool {
+    dispatch.asked = context.bit();
+    let is_wanted = dispatch.kernel.ignored_by.load(Relaxed) & dispatch.asked == 0;
+    is_wanted && context.call(|it| it.choose(dispatch).map(|choice| take(dispatch, choice)).is_some()) == Some(true)
 }
 
 /// Asks the remaining contexts too, and wraps the dispatch in all that they chose.
@@ -112,8 +118,10 @@ fn admit(
     index: usize,
 ) {
     let (mut job, asked) = (Job::new(dispatch, kernel), first.0.index);
-    let others = Context::started().filter(|context| context.index > asked).filter_map(|it| choice_of(it, dispatch));
-    [first].into_iter().chain(others).for_each(|(context, choice)| job.add(queue, context, choice));
+    job.add(queue, first.0, first.1);
+    for context in Context::started().filter(|context| context.index > asked) {
+        ask(context, dispatch, |_, choice| job.add(queue, context, choice));
+    }
     let wrap = match job.wrap(queue) {
         Ok(wrap) => wrap,
         Err(error) => return job.finish(queue, Err(Lost::Failed(error))),
