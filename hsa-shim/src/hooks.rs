@@ -102,14 +102,21 @@ hook! {
         (runtime.api.next.shut_down)()
     }
 
-    fn create_queue(runtime, agent: Handle, size: u32, kind: u32, callback: *const c_void, data: *mut c_void, private: u32, group: u32, out: *mut *mut QueueHead) {
+    fn create_queue(
+        runtime, agent: Handle, size: u32, kind: u32, callback: *const c_void, data: *mut c_void, private: u32,
+        group: u32, out: *mut *mut QueueHead
+    ) {
         let create = |function: CreateQueue| function(agent, size, kind, callback, data, private, group, out);
         create_ours(runtime, agent, kind, create, out)
     }
 
     // Tools that were loaded after us make their queues with this.
-    fn create_intercepted_queue(runtime, agent: Handle, size: u32, kind: u32, callback: *const c_void, data: *mut c_void, private: u32, group: u32, out: *mut *mut QueueHead) {
-        let status = (runtime.api.next.create_intercepted_queue)(agent, size, kind, callback, data, private, group, out);
+    fn create_intercepted_queue(
+        runtime, agent: Handle, size: u32, kind: u32, callback: *const c_void, data: *mut c_void, private: u32,
+        group: u32, out: *mut *mut QueueHead
+    ) {
+        let create = runtime.api.next.create_intercepted_queue;
+        let status = create(agent, size, kind, callback, data, private, group, out);
         if status == SUCCESS && runtime.intercepts(agent) {
             contain(|| runtime.adopt(agent, *out).map_err(not_intercepted));
         }

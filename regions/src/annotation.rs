@@ -55,7 +55,10 @@ macro_rules! numbers {
     };
 }
 
-numbers!(2 usize Unsigned, 3 i64 Signed, 4 u64 Unsigned, 5 f64 Double, 7 i32 Signed, 8 u32 Unsigned, 9 f32 Single, 10 i16 Signed, 11 u16 Unsigned);
+numbers! {
+    2 usize Unsigned, 3 i64 Signed, 4 u64 Unsigned, 5 f64 Double, 7 i32 Signed, 8 u32 Unsigned, 9 f32 Single,
+    10 i16 Signed, 11 u16 Unsigned
+}
 
 impl<'a> Annotation<'a> {
     /// One with a number.

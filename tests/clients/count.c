@@ -17,7 +17,8 @@
 static rocprofiler_context_id_t context;
 static rocprofiler_counter_config_id_t config;
 
-static rocprofiler_status_t on_counters(rocprofiler_agent_id_t agent, rocprofiler_counter_id_t* ids, size_t count, void* data) {
+static rocprofiler_status_t on_counters(rocprofiler_agent_id_t agent, rocprofiler_counter_id_t* ids, size_t count,
+                                        void* data) {
     rocprofiler_counter_info_v0_t info;
     (void)data;
     for (size_t at = 0; at < count; at++) {
@@ -30,7 +31,8 @@ static rocprofiler_status_t on_counters(rocprofiler_agent_id_t agent, rocprofile
 static void on_dispatch(
     rocprofiler_dispatch_counting_service_data_t dispatch, rocprofiler_counter_config_id_t* chosen,
     rocprofiler_user_data_t* user, void* data) {
-    if (!config.handle) rocprofiler_iterate_agent_supported_counters(dispatch.dispatch_info.agent_id, on_counters, data);
+    if (!config.handle)
+        rocprofiler_iterate_agent_supported_counters(dispatch.dispatch_info.agent_id, on_counters, data);
     *chosen = config;
     user->value = dispatch.dispatch_info.grid_size.x;
 }
@@ -46,7 +48,8 @@ static void on_records(
     double waves = 0;
     (void)user, (void)data;
     for (size_t at = 0; at < count; at++) waves += records[at].counter_value;
-    print(records, count, waves, dispatch.end_timestamp - dispatch.start_timestamp, dispatch.correlation_id.external.value);
+    print(records, count, waves, dispatch.end_timestamp - dispatch.start_timestamp,
+          dispatch.correlation_id.external.value);
 }
 
 static void on_batch(

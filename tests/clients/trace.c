@@ -25,8 +25,8 @@ static void on_code(rocprofiler_callback_tracing_record_t record, rocprofiler_us
         typedef rocprofiler_callback_tracing_code_object_load_data_t code_t;
         code_t* code = (code_t*)record.payload;
         if (record.phase == ROCPROFILER_CALLBACK_PHASE_LOAD)
-            rocprofiler_thread_trace_decoder_codeobj_load(
-                decoder, code->code_object_id, code->load_delta, code->load_size, (void*)code->memory_base, code->memory_size);
+            rocprofiler_thread_trace_decoder_codeobj_load(decoder, code->code_object_id, code->load_delta,
+                                                          code->load_size, (void*)code->memory_base, code->memory_size);
         else
             printf("unloaded %lu\n", code->code_object_id);
     } else if (record.phase == ROCPROFILER_CALLBACK_PHASE_LOAD) {
@@ -52,7 +52,8 @@ static void on_records(rocprofiler_thread_trace_decoder_record_type_t type, void
             ((size_t*)data)[waves[wave].instructions_array[at].pc.marker_id != 0]++;
 }
 
-static void on_trace(rocprofiler_agent_id_t agent, int64_t engine, void* trace, size_t size, rocprofiler_user_data_t user) {
+static void on_trace(rocprofiler_agent_id_t agent, int64_t engine, void* trace, size_t size,
+                     rocprofiler_user_data_t user) {
     size_t counts[2] = {0, 0};
     (void)agent;
     rocprofiler_trace_decode(decoder, on_records, trace, size, counts);
@@ -60,12 +61,14 @@ static void on_trace(rocprofiler_agent_id_t agent, int64_t engine, void* trace, 
 }
 
 #if ROCPROFILER_VERSION_MAJOR != 0
-static rocprofiler_status_t on_agents(rocprofiler_agent_version_t version, const void** agents, size_t count, void* data) {
+static rocprofiler_status_t on_agents(rocprofiler_agent_version_t version, const void** agents, size_t count,
+                                      void* data) {
     (void)version;
     for (size_t at = 0; at < count; at++) {
         const rocprofiler_agent_t* agent = (const rocprofiler_agent_t*)agents[at];
         if (agent->type == ROCPROFILER_AGENT_TYPE_GPU)
-            rocprofiler_configure_dispatch_thread_trace_service(context, agent->id, NULL, 0, on_dispatch, on_trace, data);
+            rocprofiler_configure_dispatch_thread_trace_service(context, agent->id, NULL, 0, on_dispatch, on_trace,
+                                                                data);
     }
     return ROCPROFILER_STATUS_SUCCESS;
 }
@@ -75,7 +78,8 @@ static int initialize(rocprofiler_client_finalize_t finalize, void* data) {
     (void)finalize;
     rocprofiler_thread_trace_decoder_create(&decoder, "");
     rocprofiler_create_context(&context);
-    rocprofiler_configure_callback_tracing_service(context, ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT, NULL, 0, on_code, data);
+    rocprofiler_configure_callback_tracing_service(context, ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT, NULL, 0, on_code,
+                                                   data);
 #if ROCPROFILER_VERSION_MAJOR == 0
     rocprofiler_configure_dispatch_thread_trace_service(context, NULL, 0, on_dispatch, on_trace, data);
 #else

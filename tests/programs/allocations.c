@@ -1,4 +1,5 @@
-/* Preloaded, it counts the allocations that wavetap's libraries make. The runtime's and the simulator's do not count. */
+/* Preloaded, it counts the allocations that wavetap's libraries make. The runtime's and the simulator's do not count.
+ */
 
 #define _GNU_SOURCE
 #include <dlfcn.h>

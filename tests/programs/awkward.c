@@ -53,18 +53,22 @@ static rocprofiler_client_finalize_t finalize_self;
 static pthread_t toggler;
 static atomic_int chosen, traced, counted, threads, is_finalised;
 
-static rocprofiler_status_t on_agents(rocprofiler_agent_version_t version, const void** agents, size_t count, void* data) {
+static rocprofiler_status_t on_agents(rocprofiler_agent_version_t version, const void** agents, size_t count,
+                                      void* data) {
     const rocprofiler_agent_t *cpu = agents[0], *found = agents[1];
     CHECK(count == 2 && cpu->type == ROCPROFILER_AGENT_TYPE_CPU && found->size == sizeof *found);
-    CHECK(!strcmp(found->name, "gfx942") && found->cu_count == 304 && found->num_shader_banks == 32 && found->num_xcc == 8);
+    CHECK(!strcmp(found->name, "gfx942") && found->cu_count == 304 && found->num_shader_banks == 32 &&
+          found->num_xcc == 8);
     CHECK(found->device_id == 0x74a1 && found->max_waves_per_cu == 32 && found->gpu_id == 1000 && found->node_id == 1);
-    CHECK(found->mem_banks[0].size_in_bytes == 32ul << 30 && found->caches[0].level == 1 && found->io_links[0].weight == 20);
+    CHECK(found->mem_banks[0].size_in_bytes == 32ul << 30 && found->caches[0].level == 1 &&
+          found->io_links[0].weight == 20);
     CHECK(found->runtime_visibility.hip && found->uuid.value == 0x5100 && found->grid_max_dim.y == 65535);
     if (data) gpu = *found;
     return ROCPROFILER_STATUS_SUCCESS;
 }
 
-static rocprofiler_status_t on_counters(rocprofiler_agent_id_t agent, rocprofiler_counter_id_t* ids, size_t count, void* data) {
+static rocprofiler_status_t on_counters(rocprofiler_agent_id_t agent, rocprofiler_counter_id_t* ids, size_t count,
+                                        void* data) {
     for (size_t at = 0; data && at < count; at++) {
         rocprofiler_counter_info_v1_t info;
         OK(rocprofiler_query_counter_info(ids[at], ROCPROFILER_COUNTER_INFO_VERSION_1, &info));
@@ -73,8 +77,10 @@ static rocprofiler_status_t on_counters(rocprofiler_agent_id_t agent, rocprofile
         size_t position;
         waves = ids[at];
         CHECK(!info.is_derived && info.dimensions_count == 3 && info.dimensions_instances_count == 32);
-        OK(rocprofiler_query_record_dimension_position(info.dimensions_instances[22]->instance_id, info.dimensions[0]->id, &position));
-        CHECK(!strcmp(info.dimensions[0]->name, "DIMENSION_XCC") && position == 5 && info.dimensions_instances[22]->dimensions[2]->index == 2);
+        OK(rocprofiler_query_record_dimension_position(info.dimensions_instances[22]->instance_id,
+                                                       info.dimensions[0]->id, &position));
+        CHECK(!strcmp(info.dimensions[0]->name, "DIMENSION_XCC") && position == 5 &&
+              info.dimensions_instances[22]->dimensions[2]->index == 2);
     }
     return ROCPROFILER_STATUS_SUCCESS;
 }
@@ -124,7 +130,8 @@ static choice_t on_dispatch(
     return 1;
 }
 
-static void on_trace(rocprofiler_agent_id_t agent, int64_t engine, void* trace, size_t size, rocprofiler_user_data_t user) {
+static void on_trace(rocprofiler_agent_id_t agent, int64_t engine, void* trace, size_t size,
+                     rocprofiler_user_data_t user) {
     CHECK(!is_finalised && engine == 2 && size > 100 && (*(uint64_t*)trace >> 20 & 31) == 3);
     call_everything();
     if (traced++ > 0) return;
@@ -168,8 +175,9 @@ static void ask_for_the_impossible(void) {
     FAILS(INVALID_ARGUMENT, TRACE(context, NULL, 0, NULL, on_trace));
     FAILS(INVALID_ARGUMENT, TRACE(context, NULL, 0, on_dispatch, NULL));
     FAILS(INVALID_ARGUMENT, TRACE(context, NULL, 1, on_dispatch, on_trace));
-    parameter_t bad[] = {{0, {16}}, {0, {257}}, {1, {0}}, {1, {1ul << 32}}, {2, {1000}}, {2, {256 << 10}}, {2, {1ul << 40}},
-                         {3, {16}}, {3, {0}}, {4, {33}}, {5, {waves.handle}}, {7, {0}}};
+    parameter_t bad[] = {{0, {16}},           {0, {257}},       {1, {0}},  {1, {1ul << 32}}, {2, {1000}},
+                         {2, {256 << 10}},    {2, {1ul << 40}}, {3, {16}}, {3, {0}},         {4, {33}},
+                         {5, {waves.handle}}, {7, {0}}};
     for (size_t at = 0; at < sizeof bad / sizeof *bad; at++)
         FAILS(INVALID_ARGUMENT, TRACE(context, &bad[at], 1, on_dispatch, on_trace));
     FAILS(NOT_IMPLEMENTED, rocprofiler_configure_callback_tracing_service(context, 1, NULL, 0, on_code, NULL));
@@ -208,7 +216,8 @@ static int initialize(rocprofiler_client_finalize_t finalize, void* data) {
     OK(TRACE(streaming, NULL, 0, on_dispatch, on_trace) | configure_buffered(streaming, buffer, on_count, NULL));
 #endif
     rocprofiler_tracing_operation_t loads = ROCPROFILER_CODE_OBJECT_LOAD;
-    OK(rocprofiler_configure_callback_tracing_service(context, ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT, &loads, 1, on_code, NULL));
+    OK(rocprofiler_configure_callback_tracing_service(context, ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT, &loads, 1,
+                                                      on_code, NULL));
     OK(rocprofiler_start_context(context) | configure_buffered(rival, buffer, on_count, NULL));
     FAILS(CONTEXT_CONFLICT, rocprofiler_start_context(rival));
     return atexit(call_everything);

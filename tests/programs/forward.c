@@ -1,5 +1,6 @@
-/* A tool of the HSA runtime whose interceptor only forwards. At exit it prints how many packets it saw, if COUNT is set.
- * With REGISTER set it stands in for rocprofiler-register, and only passes the table to the library named there. */
+/* A tool of the HSA runtime whose interceptor only forwards. At exit it prints how many packets it saw, if COUNT is
+ * set. With REGISTER set it stands in for rocprofiler-register, and only passes the table to the library named there.
+ */
 
 #include <dlfcn.h>
 #include <hsa/hsa.h>

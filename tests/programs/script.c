@@ -72,7 +72,8 @@ static void add_queue(int gpu, uint32_t size) {
     queue = &queues[queue_count++];
     queue->gpu = &gpus[gpu];
     if (!queue->gpu->code.handle) load(queue->gpu);
-    HSA(hsa_queue_create(queue->gpu->agent, size, HSA_QUEUE_TYPE_MULTI, NULL, NULL, UINT32_MAX, UINT32_MAX, &queue->ring));
+    HSA(hsa_queue_create(queue->gpu->agent, size, HSA_QUEUE_TYPE_MULTI, NULL, NULL, UINT32_MAX, UINT32_MAX,
+                         &queue->ring));
 }
 
 static void start(void) {
@@ -100,13 +101,15 @@ static void publish(uint64_t index, const void* packet) {
 
 static void submit_other(uint64_t index, uint64_t first_word, uint64_t noise) {
     hsa_signal_add_relaxed(unfinished, 1);
-    publish(index, (uint64_t[8]){first_word, noise, noise * 3, noise * 5, noise * 7, noise * 9, noise, unfinished.handle});
+    publish(index,
+            (uint64_t[8]){first_word, noise, noise * 3, noise * 5, noise * 7, noise * 9, noise, unfinished.handle});
 }
 
 static hsa_kernel_dispatch_packet_t launch_of(const char* name, uint32_t grid) {
     char symbol_name[256];
     hsa_executable_symbol_t symbol;
-    hsa_kernel_dispatch_packet_t packet = {.header = 0x1402, .setup = 1, .grid_size_x = grid, .grid_size_y = 1, .grid_size_z = 1};
+    hsa_kernel_dispatch_packet_t packet = {
+        .header = 0x1402, .setup = 1, .grid_size_x = grid, .grid_size_y = 1, .grid_size_z = 1};
     packet.workgroup_size_x = 256, packet.workgroup_size_y = packet.workgroup_size_z = 1;
     snprintf(symbol_name, sizeof symbol_name, "%s.kd", name);
     HSA(hsa_executable_get_symbol_by_name(queue->gpu->code, symbol_name, &queue->gpu->agent, &symbol));

@@ -169,10 +169,16 @@ fn describe((rank, agent): (u32, &Agent)) -> Description {
 type Callback = unsafe extern "C" fn(u32, *mut usize, usize, *mut c_void) -> Status;
 
 export! {
-    unsafe fn rocprofiler_query_available_agents(version: u32, callback: Option<Callback>, size: usize, data: *mut c_void) {
+    unsafe fn rocprofiler_query_available_agents(
+        version: u32,
+        callback: Option<Callback>,
+        size: usize,
+        data: *mut c_void,
+    ) {
         /// Tools keep these addresses.
-        static DESCRIPTIONS: LazyLock<Vec<usize>> =
-            LazyLock::new(|| (0..).zip(Agent::all()).map(|it| Box::into_raw(Box::new(describe(it))).expose_provenance()).collect());
+        static DESCRIPTIONS: LazyLock<Vec<usize>> = LazyLock::new(|| {
+            (0..).zip(Agent::all()).map(|it| Box::into_raw(Box::new(describe(it))).expose_provenance()).collect()
+        });
         let callback = callback.filter(|_| version == 1).ok_or(Status::INVALID_ARGUMENT)?;
         (size <= size_of::<Description>()).then_some(()).ok_or(Status::INCOMPATIBLE_ABI)?;
         let mut agents = DESCRIPTIONS.clone();

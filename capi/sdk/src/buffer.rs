@@ -180,11 +180,22 @@ export! {
         out: Option<&mut u64>,
     ) {
         const LOSSLESS: u32 = 2;
-        let (context, (callback, out)) = (context::configurable(context)?, callback.zip(out).ok_or(Status::INVALID_ARGUMENT)?);
+        let (context, (callback, out)) =
+            (context::configurable(context)?, callback.zip(out).ok_or(Status::INVALID_ARGUMENT)?);
         let (state, mut buffers) = (Mutex::new(State { thread: Some(thread(0)?), ..State::default() }), BUFFERS.lock());
         let id = (buffers.len() < MAX_BUFFERS).then_some(buffers.len() as u64 + 1).ok_or(Status::OUT_OF_RESOURCES)?;
         let (is_lossless, delivered) = (policy == LOSSLESS, Condvar::new());
-        buffers.push(Box::leak(Box::new(Buffer { id, context, size, watermark, is_lossless, callback, data, state, delivered })));
+        buffers.push(Box::leak(Box::new(Buffer {
+            id,
+            context,
+            size,
+            watermark,
+            is_lossless,
+            callback,
+            data,
+            state,
+            delivered,
+        })));
         put(Some(out), id)
     }
 

@@ -128,7 +128,12 @@ export! {
             _ => Err(if KINDS.contains(&kind) { Status::NOT_IMPLEMENTED } else { Status::KIND_NOT_FOUND }),
         }?;
         let operations = operations.iter().map(|it| 1 << it).reduce(|all, it| all | it).unwrap_or(u32::MAX);
-        let service = Service { callback: callback.ok_or(Status::INVALID_ARGUMENT)?, data, operations, user_data: Mutex::default() };
+        let service = Service {
+            callback: callback.ok_or(Status::INVALID_ARGUMENT)?,
+            data,
+            operations,
+            user_data: Mutex::default(),
+        };
         context.code_objects.set(service).map_err(|_| Status::SERVICE_ALREADY_CONFIGURED)
     }
 }

@@ -104,11 +104,16 @@ export! {
         let out = out.ok_or(Status::INVALID_ARGUMENT)?;
         (*out == 0).then_some(()).ok_or(Status::CONTEXT_ID_NOT_ZERO)?;
         let (tool, index) = (startup::initializing()?, COUNT.fetch_add(1, SeqCst));
-        let slot = CONTEXTS.get(index).ok_or_else(|| Status::CONTEXT_ERROR.because(wavetap_hsa::Error::TooManyContexts))?;
-        let (id, code_objects, thread_trace, inner) = (index as u64 + 1, OnceLock::new(), Default::default(), OnceLock::new());
+        let slot =
+            CONTEXTS.get(index).ok_or_else(|| Status::CONTEXT_ERROR.because(wavetap_hsa::Error::TooManyContexts))?;
+        let (id, code_objects, thread_trace, inner) =
+            (index as u64 + 1, OnceLock::new(), Default::default(), OnceLock::new());
         let (counting, correlations) = Default::default();
-        let context = slot.get_or_init(|| Context { id, tool, code_objects, thread_trace, counting, correlations, inner });
-        _ = context.inner.set(wavetap_hsa::Context::new(context).map_err(|error| Status::CONTEXT_ERROR.because(error))?);
+        let context =
+            slot.get_or_init(|| Context { id, tool, code_objects, thread_trace, counting, correlations, inner });
+        _ = context
+            .inner
+            .set(wavetap_hsa::Context::new(context).map_err(|error| Status::CONTEXT_ERROR.because(error))?);
         put(Some(out), id)
     }
 

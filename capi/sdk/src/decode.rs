@@ -64,11 +64,19 @@ export! {
         DECODERS.lock().remove(&id).map(drop).ok_or(Status::INVALID_ARGUMENT)
     }
 
-    unsafe fn rocprofiler_thread_trace_decoder_codeobj_load(id: u64, object: u64, address: u64, _size: u64, image: *const u8, size: usize) {
+    unsafe fn rocprofiler_thread_trace_decoder_codeobj_load(
+        id: u64,
+        object: u64,
+        address: u64,
+        _size: u64,
+        image: *const u8,
+        size: usize,
+    ) {
         let (image, mut copy) = (list(image, size)?, Vec::new());
         copy.try_reserve_exact(image.len()).map_err(|_| Status::OUT_OF_RESOURCES)?;
         copy.extend_from_slice(image);
-        let file = CodeFile::in_memory(format!("code object {object}").into(), copy).map_err(|it| Status::INVALID_ARGUMENT.because(it))?;
+        let file = CodeFile::in_memory(format!("code object {object}").into(), copy)
+            .map_err(|it| Status::INVALID_ARGUMENT.because(it))?;
         with(id, |decoder| _ = decoder.change().insert(object, Given { file, address: Some(address) }))
     }
 
@@ -76,7 +84,13 @@ export! {
         with(id, |decoder| decoder.change().remove(&object))?.map(drop).ok_or(Status::INVALID_ARGUMENT)
     }
 
-    unsafe fn rocprofiler_trace_decode(id: u64, callback: Option<Callback>, trace: *const u8, size: usize, data: *mut c_void) {
+    unsafe fn rocprofiler_trace_decode(
+        id: u64,
+        callback: Option<Callback>,
+        trace: *const u8,
+        size: usize,
+        data: *mut c_void,
+    ) {
         let (program, mut target) = (with(id, Decoder::program)?, (callback.ok_or(Status::INVALID_ARGUMENT)?, data));
         let trace = Some(list(trace, size)?).filter(|trace| !trace.is_empty());
         match decoder::decode(trace.into_iter(), &mut &*program, forward, (&raw mut target).cast()) {

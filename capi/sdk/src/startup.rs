@@ -198,7 +198,12 @@ export! {
         put(out, FINALIZED.load(SeqCst))
     }
 
-    fn rocprofiler_at_internal_thread_create(before: ThreadCallback, after: ThreadCallback, libraries: u32, data: Opaque) {
+    fn rocprofiler_at_internal_thread_create(
+        before: ThreadCallback,
+        after: ThreadCallback,
+        libraries: u32,
+        data: Opaque,
+    ) {
         THREAD_CALLBACKS.lock().extend((libraries & THIS_LIBRARY != 0).then_some(([before, after], data)));
         wavetap_hsa::around_new_threads(|| announce_thread(0), || announce_thread(1));
         Ok(())

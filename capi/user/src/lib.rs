@@ -65,9 +65,12 @@ functions! {
     4 rocprofsys_user_push_region(name) => send(Kind::Push, name, std::ptr::null(), 0);
     5 rocprofsys_user_pop_region(name) => send(Kind::Pop, name, std::ptr::null(), 0);
     6 rocprofsys_user_progress(name) => send(Kind::Progress, name, std::ptr::null(), 0);
-    7 rocprofsys_user_push_annotated_region(name, list: *const Annotation, count: usize) => send(Kind::Push, name, list, count);
-    8 rocprofsys_user_pop_annotated_region(name, list: *const Annotation, count: usize) => send(Kind::Pop, name, list, count);
-    9 rocprofsys_user_annotated_progress(name, list: *const Annotation, count: usize) => send(Kind::Progress, name, list, count);
+    7 rocprofsys_user_push_annotated_region(name, list: *const Annotation, count: usize) =>
+        send(Kind::Push, name, list, count);
+    8 rocprofsys_user_pop_annotated_region(name, list: *const Annotation, count: usize) =>
+        send(Kind::Pop, name, list, count);
+    9 rocprofsys_user_annotated_progress(name, list: *const Annotation, count: usize) =>
+        send(Kind::Progress, name, list, count);
 }
 
 #[used]

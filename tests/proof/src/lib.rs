@@ -7,7 +7,7 @@ use core::hint::black_box;
 use wavetap_core::aql::{Packet, Signal};
 use wavetap_core::counters::expression::{Expression, Meaning, Step};
 use wavetap_core::counters::{Event, Set};
-use wavetap_core::intercept::{Batch, Counted, Counting, Layout, FixedPool, Queue, Serialiser, Session, Wrap};
+use wavetap_core::intercept::{Batch, Counted, Counting, FixedPool, Layout, Queue, Serialiser, Session, Wrap};
 use wavetap_core::isa::{self, Shape};
 use wavetap_core::pm4::trace::{Buffers, Control, Plan, Settings};
 use wavetap_core::pm4::{Commands, Gpu};
@@ -97,7 +97,13 @@ fn intercept(
 }
 
 #[unsafe(no_mangle)]
-fn count(gpu: Gpu, events: &[Event], pool: &mut Counting<4>, memory: &mut [u64], expression: Expression<&[Step]>) -> Option<()> {
+fn count(
+    gpu: Gpu,
+    events: &[Event],
+    pool: &mut Counting<4>,
+    memory: &mut [u64],
+    expression: Expression<&[Step]>,
+) -> Option<()> {
     let layout = black_box(Layout::new(&black_box(Set::new(gpu, events.iter().copied()).ok()?)));
     let (ticket, _) = black_box(pool.queued(memory, &layout, Counted::default())?);
     let completed = black_box(pool.completed(memory, ticket, black_box(None), black_box(0))?);

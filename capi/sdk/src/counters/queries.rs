@@ -102,7 +102,8 @@ export! {
         data: *mut c_void,
     ) {
         let (gpu, callback) = (gpu(agent)?, callback.ok_or(Status::INVALID_ARGUMENT)?);
-        let mut ids = Vec::from_iter((1..).zip(KNOWN.iter()).filter(|(_, known)| known.shape_on(gpu).is_ok()).map(|it| it.0));
+        let mut ids =
+            Vec::from_iter((1..).zip(KNOWN.iter()).filter(|(_, known)| known.shape_on(gpu).is_ok()).map(|it| it.0));
         (!ids.is_empty()).then_some(()).ok_or(Status::AGENT_ARCH_NOT_SUPPORTED)?;
         callback(agent, ids.as_mut_ptr(), ids.len(), data).result()
     }

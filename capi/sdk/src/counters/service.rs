@@ -164,6 +164,11 @@ export! {
         take: Option<RecordCallback>,
         take_data: Opaque,
     ) {
-        configure(context, choose, choose_data, take.map(|take| Results::Callback(take, take_data)).ok_or(Status::INVALID_ARGUMENT))
+        configure(
+            context,
+            choose,
+            choose_data,
+            take.map(|take| Results::Callback(take, take_data)).ok_or(Status::INVALID_ARGUMENT),
+        )
     }
 }

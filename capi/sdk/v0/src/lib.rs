@@ -38,7 +38,11 @@ export! {
         service::configure_buffered(context, buffer, choose, data)
     }
 
-    unsafe fn rocprofiler_iterate_counter_dimensions(id: u64, take: Option<queries::DimensionsCallback>, data: *mut c_void) {
+    unsafe fn rocprofiler_iterate_counter_dimensions(
+        id: u64,
+        take: Option<queries::DimensionsCallback>,
+        data: *mut c_void,
+    ) {
         queries::iterate_dimensions(id, take, data)
     }
 }
