@@ -24,7 +24,7 @@ pub enum Error {
     Code { path: PathBuf, reason: String },
     #[error("cannot read the counters in {}: {reason}", path.display())]
     Counters { path: PathBuf, reason: String },
-    #[error("cannot read the regions in {}: line {line} is no mark; mend or remove that line", path.display())]
+    #[error("regions may be missing, because line {line} of {} is no mark; mend or remove that line", path.display())]
     Marks { path: PathBuf, line: u64 },
     #[error(
         "the passes cannot be joined, because in pass {pass} {how}; each pass's values are kept apart, so make the program repeat itself, or count in one pass"

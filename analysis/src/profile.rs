@@ -67,7 +67,7 @@ impl<'a> Profile<'a> {
         {
             return Err(error);
         }
-        Ok(Self { capture, dispatches, counters: Summary::new(capture)?, marks: regions::Summary::new(capture)? })
+        Ok(Self { capture, dispatches, counters: Summary::new(capture)?, marks: regions::Summary::new(capture) })
     }
 }
 

@@ -30,6 +30,9 @@ pub struct Summary {
     pub regions: Vec<Region>,
     /// Progress points and ROCTx marks, by falling count.
     pub progress: Vec<Progress>,
+    /// What could not be read.
+    #[serde(skip)]
+    pub errors: Vec<String>,
     /// By process and dispatch.
     #[serde(skip)]
     open: HashMap<String, BTreeMap<u64, Vec<Arc<str>>>>,
@@ -143,7 +146,9 @@ impl Reading {
     }
 }
 
+/// A line that is no mark is passed over, and the first is the error.
 fn read(path: &Path, mut take: impl FnMut(Mark<String, IgnoredAny>)) -> Result<(), Error> {
+    let mut result = Ok(());
     let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(path).map_err(Error::reading(path))?);
     let (mut text, mut line) = (BufReader::with_capacity(1 << 16, text), Vec::new());
     for number in 1.. {
@@ -155,20 +160,20 @@ fn read(path: &Path, mut take: impl FnMut(Mark<String, IgnoredAny>)) -> Result<(
             Ok(mark) => take(mark),
             // A process that is killed, or a disk that fills, can cut the last line.
             Err(error) if line.trim_ascii().is_empty() || (error.is_eof() && !line.ends_with(b"\n")) => {}
-            Err(_) => return Err(Error::Marks { path: path.to_owned(), line: number }),
+            Err(_) => result = result.and_then(|()| Err(Error::Marks { path: path.to_owned(), line: number })),
         }
     }
-    Ok(())
+    result
 }
 
 impl Summary {
-    /// Reads a capture's marks.
-    pub fn new(capture: &Capture) -> Result<Self, Error> {
-        let (mut totals, mut open) = (Totals::default(), HashMap::new());
+    /// Reads a capture's marks. A file that is damaged spoils nothing else.
+    pub fn new(capture: &Capture) -> Self {
+        let (mut totals, mut open, mut errors) = (Totals::default(), HashMap::new(), Vec::new());
         for Marks { path, process, dispatches } in &capture.marks {
             let mut reading = Reading { dispatches: dispatches.clone(), ..Reading::default() };
             reading.dispatches.sort_unstable();
-            read(path, |mark| reading.take(mark, &mut totals))?;
+            errors.extend(read(path, |mark| reading.take(mark, &mut totals)).err().map(|error| error.to_string()));
             open.insert(process.clone(), reading.finish(&mut totals));
         }
         let progress =
@@ -176,7 +181,7 @@ impl Summary {
         let (mut regions, mut progress) = (totals.regions, Vec::from_iter(progress));
         regions.sort_by(|a, b| (b.total_ns, &a.name).cmp(&(a.total_ns, &b.name)));
         progress.sort_by_key(|it| Reverse(it.count));
-        Ok(Self { regions, progress, open })
+        Self { regions, progress, errors, open }
     }
 
     /// Whether nothing was marked.

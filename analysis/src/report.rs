@@ -140,7 +140,7 @@ impl Report {
             simulated: profile.capture.is_simulated,
             lacks_operands: listings.lacks_operands,
             packets_not_inspected: profile.capture.recorded.packets_not_inspected,
-            errors: profile.capture.recorded.errors.clone(),
+            errors: [&profile.capture.recorded.errors[..], &profile.marks.errors].concat(),
             dispatches: ranked.iter().map(|(it, costs)| Dispatch::new(it, costs, &listings, &profile.marks)).collect(),
             counters: profile.counters.clone(),
             marks: profile.marks.clone(),

@@ -1,7 +1,9 @@
-//! Any bytes as a trace, against code that they choose: through Rust in two splittings, and through C.
+//! Any bytes as a trace, against code that they choose: through Rust in two splittings, and through C whole
+//! and in chunks.
 
 #![no_main]
 
+use wavetap_capi::decoder::Handle;
 use wavetap_capi::decoder::abi::Status;
 use wavetap_core::Generation;
 use wavetap_core::isa::Shape;
@@ -34,6 +36,14 @@ libfuzzer_sys::fuzz_target!(|trace: &[u8]| {
         (choice != 255).then(|| Shape::from_text(generation, TEXTS[choice % 16].as_bytes(), 4))
     };
     assert!(Recording::of_pieces(trace.chunks(1 + 5 * usize::from(last)), code) == Recording::of_pieces([trace], code));
+    let (handle, (first, second)) = (Handle::create(), trace.split_at(trace.len() / 2));
+    if c_client::scan(handle, 0, first).is_ok() {
+        c_client::scan(handle, 1, second).unwrap();
+        let (before, part) =
+            handle.chunks().unwrap().cut(1, second, usize::from(last) % second.len()..second.len()).unwrap();
+        c_client::scan(handle, 0, &[&before, part].concat()).unwrap();
+    }
+    handle.destroy().unwrap();
     assert_ne!(
         c_client::dump(c_client::PARSE, &[trace], &Assembly::new(&TEXTS.join(";"))).status,
         Status::ERROR,

@@ -5,6 +5,7 @@
 use crate::Assembly;
 use crate::recording::fold;
 use std::ffi::{c_char, c_void};
+use wavetap_capi::decoder::Handle;
 use wavetap_capi::decoder::abi::{self, DataCallback, IsaCallback, RecordCallback, RecordType, Status};
 use wavetap_core::sqtt::Pc;
 
@@ -62,14 +63,16 @@ unsafe fn copy<T: Copy>(start: *const T, count: u64) -> Vec<T> {
     (0..count as usize).map(|at| unsafe { *start.add(at) }).collect()
 }
 
+type Take<'a> = &'a mut dyn FnMut(Records) -> Status;
+
 struct Client<'a> {
     traces: &'a [&'a [u8]],
     code: &'a Assembly,
-    take: &'a mut dyn FnMut(Records) -> Status,
+    take: Take<'a>,
 }
 
 /// Decodes these traces in one call.
-pub fn run(parse: Parse, traces: &[&[u8]], code: &Assembly, take: &mut dyn FnMut(Records) -> Status) -> Status {
+pub fn run(parse: Parse, traces: &[&[u8]], code: &Assembly, take: Take) -> Status {
     // SAFETY: the callbacks keep their contracts, and the client outlives the call.
     unsafe {
         parse(Some(on_data), Some(on_records), Some(on_isa), (&mut Client { traces, code, take } as *mut Client).cast())
@@ -85,8 +88,52 @@ pub struct Dump {
 }
 
 pub fn dump(parse: Parse, traces: &[&[u8]], code: &Assembly) -> Dump {
+    gather(|take| run(parse, traces, code, take))
+}
+
+/// The same through a handle, with its loaded code.
+pub fn dump_handle(handle: Handle, trace: &[u8]) -> Dump {
+    // SAFETY: the callback keeps its contract with that client.
+    gather(|take| with_client(take, |client| unsafe { handle.parse(trace, on_records, client) }))
+}
+
+/// The dispatches of a chunk.
+pub fn scan(handle: Handle, index: u64, chunk: &[u8]) -> Result<Vec<abi::Dispatch>, Status> {
+    let mut found = Vec::new();
+    let mut take = |it: Records| {
+        found.extend((it.0 == RecordType::Dispatch).then(|| it.all::<abi::Dispatch>()).into_iter().flatten());
+        Status::SUCCESS
+    };
+    // SAFETY: as above.
+    let status = with_client(&mut take, |client| unsafe { handle.chunks()?.scan(index, chunk, on_records, client) });
+    Result::from(status).map(|()| found)
+}
+
+fn with_client(take: Take, call: impl FnOnce(*mut c_void) -> Result<(), Status>) -> Status {
+    let mut client = Client { traces: &[], code: &Assembly::default(), take };
+    call((&raw mut client).cast()).err().unwrap_or(Status::SUCCESS)
+}
+
+/// `parse_data`, made of a handle and its callbacks.
+///
+/// # Safety
+///
+/// As for `parse_data`.
+pub unsafe extern "C" fn parse_by_handle(
+    data: Option<DataCallback>,
+    record: Option<RecordCallback>,
+    isa: Option<IsaCallback>,
+    user: *mut c_void,
+) -> Status {
+    let handle = Handle::create();
+    handle.set_data(data, user).and(handle.set_isa(isa, user)).unwrap();
+    // SAFETY: the caller vouches for the callbacks.
+    unsafe { handle.parse(b"not read", record.unwrap(), user) }.and(handle.destroy()).err().unwrap_or(Status::SUCCESS)
+}
+
+fn gather(decode: impl FnOnce(Take) -> Status) -> Dump {
     let (mut records, mut waves) = (Vec::new(), Vec::new());
-    let status = run(parse, traces, code, &mut |it| {
+    let status = decode(&mut |it| {
         records.extend(it.text());
         waves.extend(it.wave());
         Status::SUCCESS

@@ -88,6 +88,15 @@ fn thread(id: u64) -> Result<CallbackThread, Status> {
 }
 
 impl Batch {
+    /// One that need not grow while it holds that many bytes, up to 64 MiB, and one dispatch's more.
+    fn with_room(size: usize) -> Self {
+        const SMALLEST_RECORD: usize = 40;
+        let size = size.min(64 << 20) + (256 << 10);
+        let (headers, pointers) =
+            (Vec::with_capacity(size / SMALLEST_RECORD), Vec::with_capacity(size / SMALLEST_RECORD));
+        Self { headers, words: Vec::with_capacity(size / 8), pointers, dropped: 0 }
+    }
+
     fn size(&self) -> usize {
         size_of_val(&self.words[..])
     }
@@ -182,7 +191,8 @@ export! {
         const LOSSLESS: u32 = 2;
         let (context, (callback, out)) =
             (context::configurable(context)?, callback.zip(out).ok_or(Status::INVALID_ARGUMENT)?);
-        let (state, mut buffers) = (Mutex::new(State { thread: Some(thread(0)?), ..State::default() }), BUFFERS.lock());
+        let (filling, spare, thread) = (Batch::with_room(size), Batch::with_room(size), Some(thread(0)?));
+        let (state, mut buffers) = (Mutex::new(State { filling, spare, thread, ..State::default() }), BUFFERS.lock());
         let id = (buffers.len() < MAX_BUFFERS).then_some(buffers.len() as u64 + 1).ok_or(Status::OUT_OF_RESOURCES)?;
         let (is_lossless, delivered) = (policy == LOSSLESS, Condvar::new());
         buffers.push(Box::leak(Box::new(Buffer {

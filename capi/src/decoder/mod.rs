@@ -1,11 +1,16 @@
 //! The interface of AMD's rocprof-trace-decoder, as `include/rocprof_trace_decoder/` declares it.
 
 pub mod abi;
+mod chunks;
 mod code;
 mod convert;
+mod handles;
 mod output;
 mod packed;
 mod workspace;
+
+pub use chunks::Chunks;
+pub use handles::Handle;
 
 use abi::{DataCallback, IsaCallback, RecordCallback, Status};
 use std::ffi::{CStr, c_char, c_void};
@@ -25,16 +30,22 @@ pub unsafe extern "C" fn parse_data(
     user: *mut c_void,
 ) -> Status {
     let (Some(data), Some(record), Some(isa)) = (data, record, isa) else { return Status::INVALID_ARGUMENT };
-    let next = || {
+    // SAFETY: the caller vouches for the callbacks, and neither value outlives this call.
+    unsafe { decode(&mut traces_from(data, user), &mut code::Text::new(isa, user), record, user) }
+}
+
+/// # Safety
+///
+/// `data` must keep its contract for this `user`, and each trace must be done with before the next is asked for.
+unsafe fn traces_from<'a>(data: DataCallback, user: *mut c_void) -> impl Iterator<Item = &'a [u8]> {
+    std::iter::from_fn(move || {
         let (mut start, mut size) = (std::ptr::null_mut(), 0);
         // SAFETY: the caller vouches for the callback, whose buffer stays valid until its next call.
         unsafe {
             let has_more = data(&raw mut start, &raw mut size, user) != 0 && !start.is_null() && size != 0;
             has_more.then(|| std::slice::from_raw_parts(start, size as usize))
         }
-    };
-    // SAFETY: as above. Neither value outlives this call.
-    unsafe { decode(std::iter::from_fn(next), &mut code::Text::new(isa, user), record, user) }
+    })
 }
 
 /// Decodes traces against some code, and reports their records to `record`.
@@ -42,8 +53,8 @@ pub unsafe extern "C" fn parse_data(
 /// # Safety
 ///
 /// `record` must keep its contract in `rocprof_trace_decoder.h`, for this `user`.
-pub unsafe fn decode<'a>(
-    mut traces: impl Iterator<Item = &'a [u8]>,
+unsafe fn decode(
+    traces: &mut dyn Iterator<Item = &[u8]>,
     code: &mut impl Code,
     record: RecordCallback,
     user: *mut c_void,
@@ -58,8 +69,7 @@ pub unsafe fn decode<'a>(
         {
             match decoder.decode(&trace, tables, code, &mut output) {
                 Ok(()) => output.finish_trace(),
-                Err(Error::NewerVersion(_)) => output.fail(Status::NOT_IMPLEMENTED),
-                Err(_) => output.fail(Status::INVALID_SHADER_DATA),
+                Err(error) => output.fail(error.into()),
             }
         }
         let status = output.status();
@@ -69,6 +79,18 @@ pub unsafe fn decode<'a>(
         status
     };
     catch_unwind(AssertUnwindSafe(parse)).unwrap_or(Status::ERROR)
+}
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Self {
+        if matches!(error, Error::NewerVersion(_)) { Self::NOT_IMPLEMENTED } else { Self::INVALID_SHADER_DATA }
+    }
+}
+
+impl From<Status> for Result<(), Status> {
+    fn from(status: Status) -> Self {
+        if status == Status::SUCCESS { Ok(()) } else { Err(status) }
+    }
 }
 
 /// A sentence that describes an info record. The string is static.

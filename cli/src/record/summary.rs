@@ -56,7 +56,7 @@ pub fn outcome(manifest: &Manifest, folder: &Path, shown: &Path) -> Result<u8, E
     text::notes(recorded.packets_not_inspected, &recorded.errors).iter().for_each(|note| tell(note));
     let chosen = manifest.processes.iter().map(|process| process.dispatches.len() as u64).sum();
     if chosen == 0 {
-        let (marks, settings) = (regions::Summary::new(&capture)?, &manifest.settings);
+        let (marks, settings) = (regions::Summary::new(&capture), &manifest.settings);
         let wants_some = settings.kernel.is_some() || settings.region.is_some();
         return Ok(match has_kernels(manifest) {
             false if !recorded.errors.is_empty() => 1,

@@ -31,7 +31,9 @@ fn regions_of_version_1_give_their_times_and_each_dispatchs_place() {
         assert_eq!(report["dispatches"][0]["regions"], json!(["decode", "layer"]));
     }
     assert!(folder(&MARKS.replace("layer", "\\u001b[2J")).run("report .").stdout.contains(r"decode > \u{1b}[2J"));
-    folder(&MARKS.replace("2000", "soon")).run("report .").fails(1, "line 3 is no mark");
+    let report = folder(&MARKS.replace("2000", "soon")).run("report --json .").json();
+    assert!(report["errors"][0].as_str().unwrap().contains("line 3 of") && report["progress"][0]["count"] == 2);
+    assert_complete(&report["dispatches"][0], 4);
 }
 
 #[test]

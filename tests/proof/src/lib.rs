@@ -7,11 +7,13 @@ use core::hint::black_box;
 use wavetap_core::aql::{Packet, Signal};
 use wavetap_core::counters::expression::{Expression, Meaning, Step};
 use wavetap_core::counters::{Event, Set};
-use wavetap_core::intercept::{Batch, Counted, Counting, FixedPool, Layout, Queue, Serialiser, Session, Wrap};
+use wavetap_core::intercept::{Batch, Counted, Counting, FixedPool, Layout, Queue, Serialiser, Session, Switch, Wrap};
 use wavetap_core::isa::{self, Shape};
 use wavetap_core::pm4::trace::{Buffers, Control, Plan, Settings};
 use wavetap_core::pm4::{Commands, Gpu};
 use wavetap_core::sqtt::Announcement;
+use wavetap_core::sqtt::event::Outline;
+use wavetap_core::sqtt::token::Tokenizer;
 use wavetap_core::sqtt::{Amendment, Decoder, Instruction, Pc, Record, RecordSink, Sink, Site, Span, Tables, Wave};
 use wavetap_core::storage::Fixed;
 use wavetap_core::{Generation, Target};
@@ -50,6 +52,22 @@ impl Sink for Opaque {
     fn end(&mut self, wave: &Wave, _: &[Site]) {
         black_box(wave);
     }
+}
+
+#[unsafe(no_mangle)]
+fn outline(tokenizer: &mut Tokenizer, word: u64, bytes: &[u8]) -> Option<()> {
+    let mut outline = Outline::<Fixed<0, 16>>::new(word).ok()?;
+    outline.scan(bytes, tokenizer, &mut Opaque);
+    outline.restate(|bytes| _ = black_box(bytes));
+    Some(())
+}
+
+#[unsafe(no_mangle)]
+fn switch(switch: &mut Switch<u64>, thread: u32) -> bool {
+    let change = black_box(switch.set(7, thread));
+    black_box(switch.enter(black_box(thread)));
+    black_box(&mut *switch).leave();
+    black_box(switch).is_done(change)
 }
 
 #[unsafe(no_mangle)]

@@ -70,6 +70,33 @@ pub(super) fn user_write(bits: u64) -> Option<Write> {
     })
 }
 
+/// What the token of a compute register means.
+pub(super) enum Compute {
+    Dispatch(Pipe),
+    Flush(Pipe),
+    Write(Write),
+}
+
+pub(super) fn compute(bits: u64) -> Compute {
+    let (pipe, address) = (register_pipe(bits), register::COMPUTE_ADDRESS.get(bits) as u16);
+    match (address, register::COMPUTE_DATA.get(bits) as u32) {
+        (registers::INITIATOR, data) if data & 1 != 0 => Compute::Dispatch(pipe),
+        (registers::NOWHERE, PARTIAL_FLUSH) => Compute::Flush(pipe),
+        (_, data) => Compute::Write(Write { pipe, address, data }),
+    }
+}
+
+/// The token of a write to a compute or a user-data register, and its size in bytes.
+pub(super) fn token_of(Write { pipe, address, data }: Write, is_compute: bool) -> (u64, usize) {
+    use register::*;
+    let (address, data) = (address.into(), data.into());
+    let (kind, fields) = match is_compute {
+        true => (Kind::ComputeRegister, COMPUTE_ADDRESS.put(address) | COMPUTE_DATA.put(data)),
+        false => (Kind::Register, IS_WRITE.put(1) | GROUP.put(USER_DATA) | ADDRESS.put(address) | DATA.put(data)),
+    };
+    (kind as u64 | PIPE.put(pipe.pipe.into()) | ENGINE.put((!pipe.engine & 1).into()) | fields, kind.size())
+}
+
 impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     #[inline(never)]
     pub(super) fn gfx9_tokens(&mut self, tokens: &[Token]) {
@@ -211,14 +238,12 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     }
 
     fn compute_register(&mut self, token: &Token) {
-        let pipe = register_pipe(token.bits);
-        let address = register::COMPUTE_ADDRESS.get(token.bits) as u16;
-        match (address, register::COMPUTE_DATA.get(token.bits) as u32) {
-            (registers::INITIATOR, data) if data & 1 != 0 => self.dispatch(token, pipe),
-            (registers::NOWHERE, PARTIAL_FLUSH) => {
-                self.sink.record(Record::Event(Event { pipe, ..Event::at(token, EventKind::PartialFlush) }));
+        match compute(token.bits) {
+            Compute::Dispatch(pipe) => self.dispatch(token, pipe),
+            Compute::Flush(pipe) => {
+                self.sink.record(Record::Event(Event { pipe, ..Event::at(token, EventKind::PartialFlush) }))
             }
-            (_, data) => self.events.registers.write(Write { pipe, address, data }),
+            Compute::Write(write) => self.events.registers.write(write),
         }
     }
 

@@ -39,7 +39,18 @@ impl<S: Storage> Default for Loads<S> {
     }
 }
 
+#[cfg(feature = "alloc")]
+impl Clone for Loads<crate::storage::Heap> {
+    fn clone(&self) -> Self {
+        Self { by_id: self.by_id.clone(), current: self.current.clone(), early: self.early.clone(), ..*self }
+    }
+}
+
 impl<S: Storage> Loads<S> {
+    pub(super) fn all(&self) -> &[Load] {
+        &self.by_id
+    }
+
     pub(super) fn clear(&mut self) {
         [&mut self.by_id, &mut self.current, &mut self.early].into_iter().for_each(|list| list.truncate(0));
         self.missed = None;

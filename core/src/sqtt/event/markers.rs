@@ -105,14 +105,14 @@ pub(super) enum Trust {
     Enabled,
 }
 
-#[derive(FromZeros)]
+#[derive(Clone, FromZeros)]
 struct Fields {
     id: Halves,
     address: Halves,
     size: Halves,
 }
 
-#[derive(FromZeros)]
+#[derive(Clone, FromZeros)]
 pub(super) struct Markers {
     pub trust: Trust,
     pub expects_value: bool,

@@ -6,6 +6,7 @@ mod loads;
 pub(crate) mod markers;
 mod occupancy;
 mod operations;
+mod outline;
 mod rdna;
 pub(super) mod registers;
 mod rescan;
@@ -13,6 +14,7 @@ mod rescan;
 pub use gfx9::Gfx9Event;
 pub use loads::{Loads, MAX_CODE_OBJECTS};
 pub use operations::{Action, Gfx9Operation, Operation};
+pub use outline::Outline;
 pub use rdna::RdnaEvent;
 pub use rescan::Trace;
 

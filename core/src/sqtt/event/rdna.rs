@@ -72,6 +72,36 @@ fn command_pipe(bits: u64) -> Pipe {
     Pipe { engine: command::ENGINE.byte(bits), pipe: command::PIPE.byte(bits) }
 }
 
+/// The write in a register's token, if it is to a compute register.
+pub(super) fn compute_write(bits: u64) -> Option<Write> {
+    register::IS_COMPUTE.is_set(bits).then(|| write(bits))
+}
+
+/// The token of a write, which has eight bytes.
+pub(super) fn token_of(generation: Generation, Write { pipe, address, data }: Write, is_compute: bool) -> u64 {
+    use register::*;
+    let prefix = Format::of(generation).find(Kind::Register).map_or(0, |layout| layout.prefix.into());
+    let pipe = PIPE.put(pipe.pipe.into()) | ENGINE.put(pipe.engine.into());
+    prefix | pipe | IS_COMPUTE.put(is_compute.into()) | ADDRESS.put(address.into()) | DATA.put(data.into())
+}
+
+/// The pipe of an initiator's token, if it launches a kernel.
+pub(super) fn dispatching_pipe(bits: u64) -> Option<Pipe> {
+    (command::INITIATES.get(bits) == command::DISPATCH).then(|| command_pipe(bits))
+}
+
+pub(super) fn command_event(token: &Token) -> Option<Record> {
+    let kind = match command::EVENT.get(token.bits) {
+        0x07 => EventKind::PartialFlush,
+        0x04 | 0x06 | 0x14 | 0x16 => EventKind::CacheFlush,
+        0x28 => EventKind::Timestamp,
+        0x36 => EventKind::TraceFlush,
+        _ => return None,
+    };
+    let (pipe, bottom_of_pipe) = (command_pipe(token.bits).first_two(), command::BOTTOM_OF_PIPE.is_set(token.bits));
+    Some(Record::Event(Event { pipe, per_pipe: true, bottom_of_pipe, ..Event::at(token, kind) }))
+}
+
 impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     /// `GENERATION` is a position in [`Generation::ALL`]. As a constant, it makes every field's position one too.
     #[inline(never)]
@@ -139,17 +169,13 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             Kind::ShaderData | Kind::ShortShaderData => self.shader_data(&format.data, kind, token),
             Kind::Misc => self.rdna_misc(token),
             Kind::Register => {
-                if register::IS_COMPUTE.is_set(bits) {
-                    self.events.registers.write(write(bits));
-                }
+                compute_write(bits).into_iter().for_each(|write| self.events.registers.write(write));
                 user_write(self.events.header.generation, bits)
                     .into_iter()
                     .for_each(|write| self.register(token, write));
             }
-            Kind::Initiator if command::INITIATES.get(bits) == command::DISPATCH => {
-                self.dispatch(token, command_pipe(bits))
-            }
-            Kind::Event => self.command_event(token),
+            Kind::Initiator => dispatching_pipe(bits).into_iter().for_each(|pipe| self.dispatch(token, pipe)),
+            Kind::Event => command_event(token).into_iter().for_each(|event| self.sink.record(event)),
             Kind::Header if Header::parse(bits) != Ok(self.events.header) => {
                 self.sink.record(token.loss(Cause::BadToken))
             }
@@ -284,17 +310,5 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
                 _ => {}
             }
         }
-    }
-
-    fn command_event(&mut self, token: &Token) {
-        let kind = match command::EVENT.get(token.bits) {
-            0x07 => EventKind::PartialFlush,
-            0x04 | 0x06 | 0x14 | 0x16 => EventKind::CacheFlush,
-            0x28 => EventKind::Timestamp,
-            0x36 => EventKind::TraceFlush,
-            _ => return,
-        };
-        let (pipe, bottom_of_pipe) = (command_pipe(token.bits).first_two(), command::BOTTOM_OF_PIPE.is_set(token.bits));
-        self.sink.record(Record::Event(Event { pipe, per_pipe: true, bottom_of_pipe, ..Event::at(token, kind) }));
     }
 }

@@ -16,6 +16,7 @@ pub(crate) const PACKET_LOW: u16 = 0x0e;
 pub(crate) const PACKET_HIGH: u16 = 0x0f;
 pub(crate) const RESOURCES_1: u16 = 0x12;
 pub(crate) const RESOURCES_2: u16 = 0x13;
+pub(crate) const RESOURCES_3: u16 = 0x2d;
 /// Not a register: gfx9 reports compute events as writes to it.
 pub(crate) const NOWHERE: u16 = 0x7f;
 
@@ -27,7 +28,7 @@ pub(super) struct Write {
 }
 
 /// A value for each pipe of each micro-engine.
-#[derive(FromZeros)]
+#[derive(Clone, FromZeros)]
 pub(super) struct PerPipe<T>([T; 8]);
 
 impl<T> PerPipe<T> {
@@ -56,12 +57,12 @@ impl Halves {
     }
 }
 
-#[derive(FromZeros)]
+#[derive(Clone, FromZeros)]
 pub(super) struct Registers {
     program: PerPipe<Halves>,
     packet: PerPipe<Halves>,
     threads: [u32; 3],
-    resources: [u32; 2],
+    resources: [u32; 3],
 }
 
 impl Registers {
@@ -76,8 +77,26 @@ impl Registers {
             PACKET_HIGH => &mut self.packet.of(pipe).high,
             RESOURCES_1 => &mut self.resources[0],
             RESOURCES_2 => &mut self.resources[1],
+            RESOURCES_3 => &mut self.resources[2],
             _ => return,
         } = data;
+    }
+
+    /// Gives the writes that lead to this state.
+    pub fn restate(&self, mut put: impl FnMut(Write)) {
+        for ((program, packet), at) in self.program.0.iter().zip(&self.packet.0).zip(0..8) {
+            let pipe = Pipe { engine: at >> 2, pipe: at & 3 };
+            for (halves, low, high) in [(program, PROGRAM_LOW, PROGRAM_HIGH), (packet, PACKET_LOW, PACKET_HIGH)] {
+                if halves.get() != 0 {
+                    put(Write { pipe, address: low, data: halves.low });
+                    put(Write { pipe, address: high, data: halves.high });
+                }
+            }
+        }
+        let addresses = [THREADS_X, THREADS_Y, THREADS_Z, RESOURCES_1, RESOURCES_2, RESOURCES_3];
+        for (address, &data) in addresses.into_iter().zip(self.threads.iter().chain(&self.resources)) {
+            put(Write { pipe: Pipe::default(), address, data });
+        }
     }
 
     /// The address at which this pipe's waves start.
@@ -86,7 +105,7 @@ impl Registers {
     }
 
     pub fn dispatch(&mut self, header: &Header, token: &Token, pipe: Pipe, entry: Pc) -> Dispatch {
-        let [first, second] = self.resources.map(u64::from);
+        let [first, second, _] = self.resources.map(u64::from);
         let blocks = |count: u8, size: u32| u32::from(count).wrapping_add(1).wrapping_mul(size);
         let mut flags = DispatchFlags::empty();
         flags.set(DispatchFlags::INVALIDATES_SCALAR_CACHE, bit(10).is_set(first));

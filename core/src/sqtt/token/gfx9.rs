@@ -120,6 +120,9 @@ pub mod register {
     pub const PIPE: Field = bits(5, 6);
     /// The micro-engine, less one.
     pub const ENGINE: Field = bits(7, 8);
+    /// The kind of register, such as [`USER_DATA`].
+    pub const GROUP: Field = bits(10, 12);
+    pub const USER_DATA: u64 = 3;
     pub const IS_WRITE: Field = bit(15);
     pub const ADDRESS: Field = bits(16, 31);
     pub const DATA: Field = bits(32, 63);
