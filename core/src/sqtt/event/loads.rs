@@ -47,10 +47,6 @@ impl Clone for Loads<crate::storage::Heap> {
 }
 
 impl<S: Storage> Loads<S> {
-    pub(super) fn all(&self) -> &[Load] {
-        &self.by_id
-    }
-
     pub(super) fn clear(&mut self) {
         [&mut self.by_id, &mut self.current, &mut self.early].into_iter().for_each(|list| list.truncate(0));
         self.missed = None;
@@ -120,7 +116,7 @@ fn place(loads: &mut impl List<Load>, load: Load) -> Result<(), Full> {
 }
 
 /// Replaces `count` loads from position `at` with `new`.
-fn splice(loads: &mut impl List<Load>, at: usize, count: usize, new: Option<Load>) -> Result<(), Full> {
+pub(super) fn splice(loads: &mut impl List<Load>, at: usize, count: usize, new: Option<Load>) -> Result<(), Full> {
     let kept = loads.len().saturating_sub(count);
     if let Some(tail) = loads.get_mut(at..).filter(|tail| count <= tail.len()) {
         tail.copy_within(count.., 0);

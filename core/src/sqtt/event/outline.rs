@@ -1,12 +1,12 @@
 //! The dispatches of a trace that arrives in chunks, and what a cut from it needs in order to stand alone.
 
-use super::loads::Loads;
+use super::loads::{Load, Loads, splice};
 use super::markers::{self, Marker, Markers, Trust, channel, heading, tail};
 use super::registers::{Registers, Write};
 use super::{gfx9, rdna};
 use crate::sqtt::token::{self, Token, TokenSink, Tokenizer};
 use crate::sqtt::{Cause, Error, Event, EventKind, Header, Pc, Pipe, Record, RecordSink};
-use crate::storage::Storage;
+use crate::storage::{List, Storage};
 use crate::{Cycles, Generation};
 use zerocopy::FromZeros;
 
@@ -18,14 +18,21 @@ pub struct Outline<S: Storage> {
     registers: Registers,
     markers: Markers,
     loads: Loads<S>,
+    /// The same in the order in which they came, which decides between those that overlap.
+    announced: S::Objects<Load>,
 }
 
-impl<S: Storage> Clone for Outline<S>
-where
-    Loads<S>: Clone,
-{
+#[cfg(feature = "alloc")]
+impl Clone for Outline<crate::storage::Heap> {
     fn clone(&self) -> Self {
-        Self { registers: self.registers.clone(), markers: self.markers.clone(), loads: self.loads.clone(), ..*self }
+        let Self { registers, markers, loads, announced, .. } = self;
+        Self {
+            registers: registers.clone(),
+            markers: markers.clone(),
+            loads: loads.clone(),
+            announced: announced.clone(),
+            ..*self
+        }
     }
 }
 
@@ -38,7 +45,14 @@ impl<S: Storage> Outline<S> {
     /// The state just after a trace's header.
     pub fn new(word: u64) -> Result<Self, Error> {
         let (registers, markers) = (Registers::new_zeroed(), Markers::new_zeroed());
-        Ok(Self { word, header: Header::parse(word)?, registers, markers, loads: Loads::default() })
+        Ok(Self {
+            word,
+            header: Header::parse(word)?,
+            registers,
+            markers,
+            loads: Loads::default(),
+            announced: Default::default(),
+        })
     }
 
     /// The trace's header.
@@ -49,6 +63,11 @@ impl<S: Storage> Outline<S> {
     /// Follows bytes that begin with a token. The sink gets their dispatches and the command processor's events,
     /// with no times, and with offsets into these bytes.
     pub fn scan(&mut self, bytes: &[u8], tokenizer: &mut Tokenizer, sink: &mut impl RecordSink) {
+        if self.header.generation == Generation::Gfx9 {
+            return token::each_gfx9_register(bytes, |token| {
+                self.gfx9(&token).into_iter().for_each(|it| sink.record(it))
+            });
+        }
         let (word, mut scan) = (self.word.to_le_bytes(), Scan { outline: self, sink });
         // Only a header can fail, and `new` has read this one.
         _ = (tokenizer.feed(&word, &mut scan), tokenizer.feed(bytes, &mut scan), tokenizer.finish(&mut scan));
@@ -71,7 +90,7 @@ impl<S: Storage> Outline<S> {
         if self.markers.trust != Trust::Unknown {
             word(markers::ENABLE.into());
         }
-        for load in self.loads.all() {
+        for load in self.announced.iter() {
             for (channel, value) in [
                 (channel::ID_LOW, load.id),
                 (channel::ID_HIGH, load.id >> 32),
@@ -94,13 +113,22 @@ impl<S: Storage> Outline<S> {
     }
 
     fn mark(&mut self, token: &Token, write: Write) -> Option<Record> {
-        match self.markers.write(write)? {
-            Marker::Load(load) => self.loads.load(load).err().map(|_| token.loss(Cause::StorageFull)),
-            Marker::Unload(id) => (self.loads.unload(id), None).1,
-        }
+        let result = match self.markers.write(write)? {
+            Marker::Load(load) => {
+                self.loads.load(load).and_then(|is_new| if is_new { self.announced.try_push(load) } else { Ok(()) })
+            }
+            Marker::Unload(id) => {
+                let at = self.announced.iter().position(|load| load.id == id).filter(|_| self.loads.unload(id))?;
+                splice(&mut self.announced, at, 1, None)
+            }
+        };
+        result.err().map(|_| token.loss(Cause::StorageFull))
     }
 
     fn gfx9(&mut self, token: &Token) -> Option<Record> {
+        if token::gfx9::Kind::of(token.bits) == token::gfx9::Kind::Register {
+            return self.mark(token, gfx9::user_write(token.bits)?);
+        }
         match gfx9::compute(token.bits) {
             gfx9::Compute::Dispatch(pipe) => Some(self.dispatch(token, pipe)),
             gfx9::Compute::Flush(pipe) => {
@@ -128,23 +156,13 @@ impl<S: Storage, K> RecordSink for Scan<'_, S, K> {
 
 impl<S: Storage, K: RecordSink> TokenSink for Scan<'_, S, K> {
     fn tokens(&mut self, tokens: &[Token]) {
-        use token::{gfx9::Kind as Gfx9, rdna::Kind as Rdna};
-        let generation = self.outline.header.generation;
-        let format = token::rdna::Format::of(generation);
+        use token::rdna::{Format, Kind};
+        let format = Format::of(self.outline.header.generation);
         for &Token { bits, offset, .. } in tokens {
-            let token = || Token { time: Cycles::ZERO, bits, offset: offset.wrapping_sub(8) };
-            let record = match (generation, Gfx9::of(bits), format.kind(bits)) {
-                (Generation::Gfx9, Gfx9::ComputeRegister | Gfx9::PrivateComputeRegister, _) => {
-                    self.outline.gfx9(&token())
-                }
-                (Generation::Gfx9, Gfx9::Register, _) => {
-                    gfx9::user_write(bits).and_then(|it| self.outline.mark(&token(), it))
-                }
-                (Generation::Gfx9, ..) => continue,
-                (_, _, kind @ (Rdna::Register | Rdna::Initiator | Rdna::Event)) => self.outline.rdna(kind, &token()),
-                _ => continue,
-            };
-            record.into_iter().for_each(|record| self.sink.record(record));
+            if let kind @ (Kind::Register | Kind::Initiator | Kind::Event) = format.kind(bits) {
+                let token = Token { time: Cycles::ZERO, bits, offset: offset.wrapping_sub(8) };
+                self.outline.rdna(kind, &token).into_iter().for_each(|record| self.sink.record(record));
+            }
         }
     }
 }

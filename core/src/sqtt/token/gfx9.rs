@@ -15,8 +15,8 @@ pub enum Kind {
     Register,
     WaveStart,
     WaveAlloc,
-    /// A write to a privileged compute register.
-    PrivateComputeRegister,
+    /// A write to a compute register.
+    ComputeRegister,
     WaveEnd,
     Event,
     ComputeEvent,
@@ -29,8 +29,8 @@ pub enum Kind {
     /// What each wave of one SIMD did in its issue cycle.
     Issue,
     Counters,
-    /// A write to a compute register.
-    ComputeRegister,
+    /// A write to a privileged compute register.
+    PrivateComputeRegister,
 }
 
 impl Kind {
@@ -43,7 +43,7 @@ impl Kind {
             2 => Self::Register,
             3 => Self::WaveStart,
             4 => Self::WaveAlloc,
-            5 => Self::PrivateComputeRegister,
+            5 => Self::ComputeRegister,
             6 => Self::WaveEnd,
             7 => Self::Event,
             8 => Self::ComputeEvent,
@@ -53,7 +53,7 @@ impl Kind {
             12 => Self::ShaderData,
             13 => Self::Issue,
             14 => Self::Counters,
-            _ => Self::ComputeRegister,
+            _ => Self::PrivateComputeRegister,
         }
     }
 

@@ -3,7 +3,10 @@
 //! Half of all tokens only carry time, in no order that a processor can predict. So nothing here branches on a token:
 //! vector compares give one bit for each word, and arithmetic on those bits gives the boundaries.
 
+use super::Token;
 use super::gfx9::{Kind, misc};
+use crate::Cycles;
+use crate::bits::word_at;
 use wide::{i8x16, i16x8, i16x16};
 
 pub(super) const WORDS: usize = 64;
@@ -17,6 +20,8 @@ pub(super) struct Block {
     pub wanted: u64,
     /// Those that start a reset or a time token. Everything from the first of them on is meaningless.
     pub resets: u64,
+    /// Those that start a write to a register.
+    pub registers: u64,
     /// The number of words up to the end of the last token.
     pub length: usize,
     /// For each word, the ticks from the start of the block to the token that it belongs to.
@@ -27,7 +32,7 @@ impl Block {
     #[inline(always)]
     pub fn read(bytes: &Bytes) -> Self {
         let mut deltas = [0; WORDS];
-        let (mut longer_than, mut time_only, mut resets) = ([0u64; 3], 0, 0);
+        let (mut longer_than, mut time_only, mut resets, mut registers) = ([0u64; 3], 0, 0, 0);
         let groups = bytes.as_chunks::<32>().0.iter().zip(deltas.as_chunks_mut::<16>().0);
         for (first, (chunk, deltas)) in [0, 16, 32, 48].into_iter().zip(groups) {
             let pairs: [[u8; 2]; 16] = zerocopy::transmute!(*chunk);
@@ -43,6 +48,7 @@ impl Block {
             longer_than[0] |= set(three | is(Kind::WaveStart) | is(Kind::Issue));
             longer_than[1] |= set(three);
             longer_than[2] |= set(four);
+            registers |= set(is(Kind::Register) | is(Kind::ComputeRegister) | is(Kind::PrivateComputeRegister));
             time_only |= set(is_misc(misc::TIME));
             resets |= set(is_misc(misc::TIME_RESET) | is(Kind::Time));
 
@@ -63,9 +69,31 @@ impl Block {
         Self {
             wanted: starts & !time_only,
             resets: starts & resets,
+            registers: starts & registers,
             length: WORDS | usize::from([0u8, 1, 2, 2, 3, 3, 3, 3][overhang as usize % 8]),
             ticks: running_sums(deltas, starts),
         }
+    }
+}
+
+/// Gives only the writes to registers, with no times. It is several times faster than finding every token.
+pub(crate) fn each_register(bytes: &[u8], mut take: impl FnMut(Token)) {
+    let (mut at, mut padded) = (0, [0; size_of::<Bytes>()]);
+    while let Some(rest @ [_, ..]) = bytes.get(at..) {
+        let block = rest.first_chunk().unwrap_or_else(|| {
+            padded.iter_mut().zip(rest.iter().chain(core::iter::repeat(&0))).for_each(|(place, byte)| *place = *byte);
+            &padded
+        });
+        let Block { mut registers, length, .. } = Block::read(block);
+        while registers != 0 {
+            let start = 2 * registers.trailing_zeros() as usize;
+            let bits = word_at(rest, start);
+            if start.wrapping_add(Kind::of(bits).size()) <= rest.len() {
+                take(Token { time: Cycles::ZERO, bits, offset: at.wrapping_add(start) as u64 });
+            }
+            registers &= registers.wrapping_sub(1);
+        }
+        at = at.wrapping_add(length.wrapping_mul(2));
     }
 }
 

@@ -58,7 +58,7 @@ impl Scanner {
     #[inline(always)]
     fn block(&mut self, bytes: &gfx9_block::Bytes, offset: u64, batch: &mut Batch) -> Option<usize> {
         let tokens = batch.spare().first_chunk_mut::<WORDS>().filter(|_| word_at(bytes, 0) != 0)?;
-        let Block { mut wanted, resets, length, ticks } = Block::read(bytes);
+        let Block { mut wanted, resets, length, ticks, .. } = Block::read(bytes);
         let time_at = |word: usize| self.now + i64::from(ticks[word % WORDS]).wrapping_mul(TICK);
         let (length, last) = match resets.trailing_zeros() as usize {
             0 => return None,

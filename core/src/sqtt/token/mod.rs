@@ -7,6 +7,8 @@ pub mod rdna;
 mod rdna_scan;
 mod rdna_steps;
 
+pub(crate) use gfx9_block::each_register as each_gfx9_register;
+
 use super::{Cause, Error, Header, Loss, Record, RecordSink, WINDOW};
 use crate::bits::word_at;
 use crate::window::Window;
