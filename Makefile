@@ -16,6 +16,7 @@ user := librocprof-sys-user.so
 
 all:
 	$(CARGO) build --profile $(PROFILE) --locked --target-dir "$(CARGO_TARGET_DIR)"
+	$(CARGO) build --release --locked --target-dir "$(CARGO_TARGET_DIR)/embed" --manifest-path capi/embed/Cargo.toml
 
 install: all
 	install -D -m 755 "$(built)/wavetap" "$(root)/bin/wavetap"
@@ -29,7 +30,11 @@ install: all
 	install -m 755 "$(built)/librocprofiler_sdk_v0.so" "$(root)/lib/wavetap/$(sdk).0"
 	install -m 755 "$(built)/librocprofiler_sdk_v1.so" "$(root)/lib/wavetap/$(sdk).1"
 	ln -sf $(sdk).1 "$(root)/lib/wavetap/$(sdk)"
+	install -m 644 "$(CARGO_TARGET_DIR)/embed/release/libwavetap.a" "$(root)/lib"
+	install -m 755 "$(CARGO_TARGET_DIR)/embed/release/libwavetap.so" "$(root)/lib/libwavetap.so.0"
+	ln -sf libwavetap.so.0 "$(root)/lib/libwavetap.so"
 	for header in $$(cd capi && find include -name '*.h'); do install -D -m 644 capi/$$header "$(root)/$$header" || exit; done
 	install -D -m 644 -t "$(root)/lib/pkgconfig" capi/packaging/*.pc
-	install -D -m 644 -t "$(root)/lib/cmake/rocprof-trace-decoder" capi/packaging/*.cmake
+	install -D -m 644 -t "$(root)/lib/cmake/rocprof-trace-decoder" capi/packaging/rocprof-*.cmake
+	install -D -m 644 -t "$(root)/lib/cmake/wavetap" capi/packaging/wavetap-*.cmake
 	install -D -m 644 -t "$(root)/share/doc/wavetap" LICENSE

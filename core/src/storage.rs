@@ -23,6 +23,15 @@ pub trait Storage {
     type Objects<T>: List<T>;
 }
 
+/// Makes the empty lists of a storage whose room is only known at run time.
+pub trait Supply<S: Storage> {
+    /// The next list of that kind.
+    fn sites<T>(&mut self) -> S::Sites<T>;
+
+    /// The next list of that kind.
+    fn objects<T>(&mut self) -> S::Objects<T>;
+}
+
 /// Arrays with room for `SITES` instructions and `OBJECTS` code objects.
 #[derive(Debug)]
 pub struct Fixed<const SITES: usize, const OBJECTS: usize>;

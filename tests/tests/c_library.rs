@@ -11,6 +11,7 @@ use wavetap_core::Generation::{self, Gfx9, Gfx11};
 use wavetap_core::sqtt::Category::{Immediate, Lds, Valu};
 use wavetap_core::sqtt::Place;
 use wavetap_tests::c_client::{Dump, PARSE, dump, run};
+use wavetap_tests::machine::succeed;
 use wavetap_tests::random::{Size, sample};
 use wavetap_tests::{Assembly, WAVE, trace};
 
@@ -22,17 +23,11 @@ fn count(dump: &Dump, start: &str) -> usize {
     dump.records.iter().filter(|record| record.starts_with(start)).count()
 }
 
-fn succeeds(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
 #[test]
 fn a_c_program_builds_against_the_headers_and_decodes() {
     let (root, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), tempfile::tempdir().unwrap());
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("c-library");
-    succeeds(Command::new(env!("CARGO")).args(["build", "-p", "wavetap-decoder-library", "--target-dir"]).arg(&target));
+    succeed(Command::new(env!("CARGO")).args(["build", "-p", "wavetap-decoder-library", "--target-dir"]).arg(&target));
     let [library, client, input] =
         ["librocprof-trace-decoder.so.0.2", "client", "trace"].map(|name| folder.path().join(name));
     std::fs::copy(target.join("debug/librocprof_trace_decoder.so"), &library).unwrap();
@@ -43,8 +38,8 @@ fn a_c_program_builds_against_the_headers_and_decodes() {
     .unwrap();
 
     let flags = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Icapi/include", "tests/clients/waves.c"];
-    succeeds(Command::new("cc").current_dir(root).args(flags).arg(&library).arg("-o").arg(&client));
-    let printed = succeeds(Command::new(client).arg(input).env("LD_LIBRARY_PATH", folder.path()));
+    succeed(Command::new("cc").current_dir(root).args(flags).arg(&library).arg("-o").arg(&client));
+    let printed = succeed(Command::new(client).arg(input).env("LD_LIBRARY_PATH", folder.path()));
     let lines: Vec<_> = printed.lines().collect();
     assert!(lines[0].starts_with("Wave incomplete"), "{printed}");
     assert_eq!(

@@ -106,8 +106,9 @@ fn with_code_objects_a_handle_gives_the_records_that_their_text_gives() {
         let id = |path: &std::path::Path| {
             path.to_str()?.strip_suffix(".out")?.rsplit_once("_code_object_id_")?.1.parse().ok()
         };
-        let load =
-            |path: std::path::PathBuf| Some(handle.load(id(&path)?, 0, &std::fs::read(path).unwrap(), drop).unwrap());
+        let load = |path: std::path::PathBuf| {
+            id(&path).map(|id| handle.load(id, 0, &std::fs::read(path).unwrap(), drop).unwrap())
+        };
         if files.filter_map(load).count() > 0 {
             let code = Assembly::of_capture(&capture);
             for trace in traces_in(&capture).into_iter().map(|path| std::fs::read(path).unwrap()) {

@@ -2,7 +2,7 @@
 
 use super::abi;
 use wavetap_core::Cycles;
-use wavetap_core::sqtt::{self, EventKind, Place};
+use wavetap_core::sqtt::{self, Place};
 
 fn narrow(cycles: Cycles) -> i32 {
     cycles.0.clamp(i32::MIN.into(), i32::MAX.into()) as i32
@@ -97,22 +97,7 @@ impl From<sqtt::OtherSimd> for abi::OtherSimd {
 
 impl From<sqtt::Event> for abi::Event {
     fn from(it: sqtt::Event) -> Self {
-        let (kind, payload) = match it.kind {
-            EventKind::PartialFlush => (1, 0),
-            EventKind::Timestamp => (2, 0),
-            EventKind::SaveContext => (3, 0),
-            EventKind::CacheFlush => (5, 0),
-            EventKind::PacketLoss => (6, 0),
-            EventKind::Load(id) => (7, id),
-            EventKind::Unload(id) => (8, id),
-            EventKind::TraceStallBegin => (9, 0),
-            EventKind::TraceStallEnd => (10, 0),
-            EventKind::TraceFlush => (11, 0),
-            EventKind::PowerStallBegin => (12, 0),
-            EventKind::PowerStallEnd => (13, 0),
-            EventKind::CacheRinse => (16, 0),
-            EventKind::MonitorSample => (17, 0),
-        };
+        let (kind, payload) = it.kind.numbers();
         Self {
             size: size_of::<Self>() as u64,
             time: it.time.0,

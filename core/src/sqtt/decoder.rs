@@ -5,7 +5,7 @@ use super::stitch::{Code, Sink, Sites, Stitcher};
 use super::token::Tokenizer;
 use super::wave::Waves;
 use super::{Error, Site};
-use crate::storage::Storage;
+use crate::storage::{Storage, Supply};
 use zerocopy::FromZeros;
 
 /// The part of a decoder's memory that depends on the traced program.
@@ -23,6 +23,11 @@ impl<S: Storage> Default for Tables<S> {
 }
 
 impl<S: Storage> Tables<S> {
+    /// Empty tables in the lists that `supply` makes.
+    pub fn supplied(supply: &mut impl Supply<S>) -> Self {
+        Self { loads: Loads::supplied(supply), sites: Sites::supplied(supply) }
+    }
+
     /// What each [`SiteId`](super::SiteId) stands for.
     pub fn sites(&self) -> &[Site] {
         self.sites.as_slice()

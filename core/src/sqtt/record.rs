@@ -183,6 +183,28 @@ pub enum EventKind {
     MonitorSample,
 }
 
+impl EventKind {
+    /// Its number and its payload in AMD's interfaces and files.
+    pub fn numbers(self) -> (u32, u64) {
+        match self {
+            Self::PartialFlush => (1, 0),
+            Self::Timestamp => (2, 0),
+            Self::SaveContext => (3, 0),
+            Self::CacheFlush => (5, 0),
+            Self::PacketLoss => (6, 0),
+            Self::Load(id) => (7, id),
+            Self::Unload(id) => (8, id),
+            Self::TraceStallBegin => (9, 0),
+            Self::TraceStallEnd => (10, 0),
+            Self::TraceFlush => (11, 0),
+            Self::PowerStallBegin => (12, 0),
+            Self::PowerStallEnd => (13, 0),
+            Self::CacheRinse => (16, 0),
+            Self::MonitorSample => (17, 0),
+        }
+    }
+}
+
 /// Four of gfx9's streamed counters, counted since their previous reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counters {

@@ -92,3 +92,15 @@ fn a_rust_program_is_its_own_profiler() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the HSA runtime in WAVETAP_ROCM, and clang-22"]
+fn a_runtime_that_owns_its_queue_traces_and_counts_with_no_tool() {
+    let program = bench().compile("own_queue", "cc wavetap -lhsa-runtime64", &["../examples/own_queue.c"]);
+    for (gpu, waves) in [("gfx942", 1024), ("gfx1100", 2048), ("gfx1201", 2048)] {
+        let (machine, code) = (Machine::new(gpu), format!("$KERNELS/kernels-{gpu}.hsaco"));
+        let outcome = machine.run(&format!("LD_LIBRARY_PATH=$KERNELS/tree/lib {program} {code} gemm.kd"));
+        assert_eq!(outcome.printed(), [format!("whole trace, {waves} waves")]);
+        assert!(machine.report_on("se0.att")["dispatches"][0]["instructions"].as_u64() > Some(100));
+    }
+}

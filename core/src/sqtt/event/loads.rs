@@ -1,7 +1,7 @@
 //! Which code object is loaded where.
 
 use crate::sqtt::Pc;
-use crate::storage::{Full, List, Storage};
+use crate::storage::{Full, List, Storage, Supply};
 
 /// The most code objects that may be loaded at once, whatever the storage. It bounds the work for one marker.
 pub const MAX_CODE_OBJECTS: usize = 32_768;
@@ -47,6 +47,10 @@ impl Clone for Loads<crate::storage::Heap> {
 }
 
 impl<S: Storage> Loads<S> {
+    pub(crate) fn supplied(supply: &mut impl Supply<S>) -> Self {
+        Self { by_id: supply.objects(), current: supply.objects(), early: supply.objects(), missed: None }
+    }
+
     pub(super) fn clear(&mut self) {
         [&mut self.by_id, &mut self.current, &mut self.early].into_iter().for_each(|list| list.truncate(0));
         self.missed = None;

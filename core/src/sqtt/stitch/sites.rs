@@ -4,7 +4,7 @@ use super::Code;
 use crate::Generation;
 use crate::isa::Class;
 use crate::sqtt::{Category, Pc, SiteId};
-use crate::storage::{Full, List, Storage};
+use crate::storage::{Full, List, Storage, Supply};
 
 /// An instruction of the code. Two sites can have one address, if silent instructions lead up to it.
 #[derive(Clone, Copy, Debug)]
@@ -110,6 +110,10 @@ impl<S: Storage> Default for Sites<S> {
 }
 
 impl<S: Storage> Sites<S> {
+    pub(crate) fn supplied(supply: &mut impl Supply<S>) -> Self {
+        Self { generation: Generation::Gfx9, steps: supply.sites(), sites: supply.sites(), buckets: supply.sites() }
+    }
+
     /// What each [`SiteId`] stands for.
     pub fn as_slice(&self) -> &[Site] {
         &self.sites
