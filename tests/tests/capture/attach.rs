@@ -109,13 +109,13 @@ fn a_process_that_is_not_ready_is_left_unharmed_with_the_remedy() {
 fn another_users_connection_is_refused() {
     let machine = Machine::new("gfx942");
     let stranger = "setpriv --reuid 65534 --regid 65534 --clear-groups";
-    machine.run("chmod 777 .").says(0, "");
+    machine.run("chmod 777 . && cp $KERNELS/tree/bin/wavetap .").says(0, "");
     let attach = "wavetap attach $pid -o out --duration 0";
-    beside(&machine, "wavetap run -- script serve", &format!("sleep 0.3; {stranger} {attach}"))
+    beside(&machine, "wavetap run -- script serve", &format!("sleep 0.3; {stranger} ./{attach}"))
         .says(1, "attach as the user who runs it");
     // The kernel lets root reach the socket, so here it is the program that refuses.
     let readable = "--inh-caps +dac_override --ambient-caps +dac_override";
-    beside(&machine, &format!("{stranger} {readable} wavetap run -- script serve"), attach)
+    beside(&machine, &format!("{stranger} {readable} wavetap run -- env script serve"), attach)
         .says(1, "it belongs to another user");
 }
 
