@@ -5,6 +5,7 @@
 use std::ffi::CStr;
 use std::path::Path;
 use std::process::Command;
+use wavetap_analysis::demo;
 use wavetap_capi::decoder::abi::{Info, Status};
 use wavetap_capi::decoder::{info_string, status_string};
 use wavetap_core::Generation::{self, Gfx9, Gfx11};
@@ -13,7 +14,7 @@ use wavetap_core::sqtt::Place;
 use wavetap_tests::c_client::{Dump, PARSE, dump, run};
 use wavetap_tests::machine::succeed;
 use wavetap_tests::random::{Size, sample};
-use wavetap_tests::{Assembly, WAVE, trace};
+use wavetap_tests::{Assembly, WAVE, elf, trace};
 
 fn one_wave() -> Vec<u8> {
     trace(Gfx9, |t| t.start(WAVE).at(8).issue(WAVE, Valu).at(16).issue(WAVE, Lds).end(WAVE))
@@ -37,9 +38,12 @@ fn a_c_program_builds_against_the_headers_and_decodes() {
     )
     .unwrap();
 
-    let flags = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Icapi/include", "tests/clients/waves.c"];
-    succeed(Command::new("cc").current_dir(root).args(flags).arg(&library).arg("-o").arg(&client));
-    let printed = succeed(Command::new(client).arg(input).env("LD_LIBRARY_PATH", folder.path()));
+    let flags = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Icapi/include"];
+    let output_of = |source: &str, arguments: &[&Path]| {
+        succeed(Command::new("cc").current_dir(&root).args(flags).arg(source).arg(&library).arg("-o").arg(&client));
+        succeed(Command::new(&client).args(arguments).env("LD_LIBRARY_PATH", folder.path()))
+    };
+    let printed = output_of("tests/clients/waves.c", &[&input]);
     let lines: Vec<_> = printed.lines().collect();
     assert!(lines[0].starts_with("Wave incomplete"), "{printed}");
     assert_eq!(
@@ -47,6 +51,13 @@ fn a_c_program_builds_against_the_headers_and_decodes() {
         ["0x1000: category 6, stall 0 of 1", "0x1004: category 6, stall 20 of 21", "slot 2: start 1, engine 1"]
     );
     assert_eq!(lines[4..], ["ROCPROFILER_THREAD_TRACE_DECODER_STATUS_SUCCESS"]);
+
+    let (object, code) =
+        (folder.path().join("object"), Vec::from_iter(demo::kernel().into_iter().flat_map(|it| it.bytes)));
+    std::fs::write(&input, demo::trace(2))
+        .and(std::fs::write(&object, elf::code_object("gfx942", "k", &code)))
+        .unwrap();
+    assert_eq!(output_of("tests/clients/handles.c", &[&input, &object]), "666 666 0\n");
 }
 
 #[test]
