@@ -104,7 +104,7 @@ pub(crate) fn remove(executable: Handle) {
     drop(loaded);
     for object in objects {
         let told = object.told.swap(u64::MAX, AcqRel);
-        for context in Context::all().filter(|context| told >> context.index & 1 != 0 && !context.session.is_closed()) {
+        for context in Context::all().filter(|context| told & context.bit() != 0 && !context.session.is_closed()) {
             context.call(|profiler| profiler.unloading(&object));
         }
     }
@@ -123,7 +123,7 @@ impl CodeObject {
 
     /// Tells a started context of it, once.
     pub(crate) fn introduce(&self, context: &Context) {
-        if context.is_started() && self.told.fetch_or(1 << context.index, AcqRel) >> context.index & 1 == 0 {
+        if context.is_started() && self.told.fetch_or(context.bit(), AcqRel) & context.bit() == 0 {
             context.call(|profiler| profiler.loaded(self));
         }
     }

@@ -13,7 +13,6 @@ use std::sync::{Arc, OnceLock};
 #[derive(Clone, Copy)]
 pub struct Deck(&'static Context);
 
-#[derive(Default)]
 struct Slot {
     recorder: Option<Arc<Recorder>>,
     is_choosing: bool,

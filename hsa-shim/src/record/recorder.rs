@@ -29,7 +29,6 @@ pub struct Recorder {
     files: Arc<Files>,
     rows: Option<Rows>,
     not_inspected: AtomicU64,
-    started: u64,
     /// By id.
     kernels: RwLock<HashMap<u64, Arc<Selection>>>,
     /// The ids of those that are written.
@@ -55,7 +54,7 @@ impl Recorder {
         }
         let rows = plan.settings.counters.as_ref().map(|it| Rows::new(&it.names));
         let (not_inspected, kernels, code_objects, unfinished) = Default::default();
-        Self { plan, started: files.started, files, rows, not_inspected, kernels, code_objects, unfinished }
+        Self { plan, files, rows, not_inspected, kernels, code_objects, unfinished }
     }
 
     pub fn is_counting(&self) -> bool {
@@ -86,7 +85,7 @@ impl Recorder {
         let ranges =
             [settings.trace.as_ref().map(|it| &it.dispatches), settings.counters.as_ref().map(|it| &it.dispatches)];
         let ranges = ranges.map(|ranges| ranges.filter(|_| selection.chosen.is_some()));
-        let tag = Tag::new(dispatch.origin.tag, self.started);
+        let tag = Tag::new(dispatch.origin.tag, self.files.started);
         let is_eligible = !tag.is_stopped && (tag.is_inside || settings.region.is_none());
         let number = selection.dispatches.fetch_add(is_eligible.into(), Relaxed) + u64::from(is_eligible);
         if !settings.serialise && ranges.iter().flatten().all(|it| number >= it.last()) {

@@ -73,15 +73,18 @@ pub(super) fn user_write(bits: u64) -> Option<Write> {
 /// What the token of a compute register means.
 pub(super) enum Compute {
     Dispatch(Pipe),
-    Flush(Pipe),
+    Flush(Event),
     Write(Write),
 }
 
-pub(super) fn compute(bits: u64) -> Compute {
+pub(super) fn compute(token: &Token) -> Compute {
+    let bits = token.bits;
     let (pipe, address) = (register_pipe(bits), register::COMPUTE_ADDRESS.get(bits) as u16);
     match (address, register::COMPUTE_DATA.get(bits) as u32) {
         (registers::INITIATOR, data) if data & 1 != 0 => Compute::Dispatch(pipe),
-        (registers::NOWHERE, PARTIAL_FLUSH) => Compute::Flush(pipe),
+        (registers::NOWHERE, PARTIAL_FLUSH) => {
+            Compute::Flush(Event { pipe, ..Event::at(token, EventKind::PartialFlush) })
+        }
         (_, data) => Compute::Write(Write { pipe, address, data }),
     }
 }
@@ -238,11 +241,9 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     }
 
     fn compute_register(&mut self, token: &Token) {
-        match compute(token.bits) {
+        match compute(token) {
             Compute::Dispatch(pipe) => self.dispatch(token, pipe),
-            Compute::Flush(pipe) => {
-                self.sink.record(Record::Event(Event { pipe, ..Event::at(token, EventKind::PartialFlush) }))
-            }
+            Compute::Flush(event) => self.sink.record(Record::Event(event)),
             Compute::Write(write) => self.events.registers.write(write),
         }
     }

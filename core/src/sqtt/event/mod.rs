@@ -161,9 +161,8 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     }
 
     fn dispatch(&mut self, token: &Token, pipe: Pipe) {
-        let address = self.events.registers.entry(pipe);
-        let entry = self.loads.find(address).unwrap_or(Pc::absolute(address));
-        self.sink.record(Record::Dispatch(self.events.registers.dispatch(&self.events.header, token, pipe, entry)));
+        let dispatch = self.events.registers.dispatch(&self.events.header, token, pipe, self.loads);
+        self.sink.record(Record::Dispatch(dispatch));
     }
 
     /// Takes a write to any register other than the compute ones.

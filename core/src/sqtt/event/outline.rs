@@ -5,7 +5,7 @@ use super::markers::{self, Marker, Markers, Trust, channel, heading, tail};
 use super::registers::{Registers, Write};
 use super::{gfx9, rdna};
 use crate::sqtt::token::{self, Token, TokenSink, Tokenizer};
-use crate::sqtt::{Cause, Error, Event, EventKind, Header, Pc, Pipe, Record, RecordSink};
+use crate::sqtt::{Cause, Error, Header, Pipe, Record, RecordSink};
 use crate::storage::{List, Storage};
 use crate::{Cycles, Generation};
 use zerocopy::FromZeros;
@@ -107,9 +107,7 @@ impl<S: Storage> Outline<S> {
     }
 
     fn dispatch(&mut self, token: &Token, pipe: Pipe) -> Record {
-        let address = self.registers.entry(pipe);
-        let entry = self.loads.find(address).unwrap_or(Pc::absolute(address));
-        Record::Dispatch(self.registers.dispatch(&self.header, token, pipe, entry))
+        Record::Dispatch(self.registers.dispatch(&self.header, token, pipe, &self.loads))
     }
 
     fn mark(&mut self, token: &Token, write: Write) -> Option<Record> {
@@ -129,11 +127,9 @@ impl<S: Storage> Outline<S> {
         if token::gfx9::Kind::of(token.bits) == token::gfx9::Kind::Register {
             return self.mark(token, gfx9::user_write(token.bits)?);
         }
-        match gfx9::compute(token.bits) {
+        match gfx9::compute(token) {
             gfx9::Compute::Dispatch(pipe) => Some(self.dispatch(token, pipe)),
-            gfx9::Compute::Flush(pipe) => {
-                Some(Record::Event(Event { pipe, ..Event::at(token, EventKind::PartialFlush) }))
-            }
+            gfx9::Compute::Flush(event) => Some(Record::Event(event)),
             gfx9::Compute::Write(write) => (self.registers.write(write), None).1,
         }
     }

@@ -1,9 +1,11 @@
 //! The compute registers that describe a dispatch.
 
+use super::loads::Loads;
 use crate::Generation;
 use crate::bits::{bit, bits};
 use crate::sqtt::token::Token;
 use crate::sqtt::{Dispatch, DispatchFlags, Header, Pc, Pipe};
+use crate::storage::Storage;
 use zerocopy::FromZeros;
 
 pub(crate) const INITIATOR: u16 = 0x00;
@@ -104,7 +106,9 @@ impl Registers {
         bits(0, 39).get(self.program.of(pipe).get()) << 8
     }
 
-    pub fn dispatch(&mut self, header: &Header, token: &Token, pipe: Pipe, entry: Pc) -> Dispatch {
+    pub fn dispatch(&mut self, header: &Header, token: &Token, pipe: Pipe, loads: &Loads<impl Storage>) -> Dispatch {
+        let address = self.entry(pipe);
+        let entry = loads.find(address).unwrap_or(Pc::absolute(address));
         let [first, second, _] = self.resources.map(u64::from);
         let blocks = |count: u8, size: u32| u32::from(count).wrapping_add(1).wrapping_mul(size);
         let mut flags = DispatchFlags::empty();
