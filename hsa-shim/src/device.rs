@@ -32,6 +32,8 @@ pub struct Turns {
     serialiser: Serialiser,
     /// When the GPU last changed hands.
     pub since: Instant,
+    /// The dispatch that has the GPU, until the watchdog has spoken of it.
+    pub watched: Option<u64>,
     pub workers: HashMap<Signal, Thread>,
 }
 
@@ -47,7 +49,7 @@ impl Turns {
     pub fn with<T>(&mut self, work: impl FnOnce(&mut Serialiser) -> T) -> T {
         let (former, result) = (self.serialiser.holder(), work(&mut self.serialiser));
         if self.serialiser.holder() != former {
-            self.since = Instant::now();
+            (self.since, self.watched) = (Instant::now(), None);
             self.serialiser.holder().and_then(|queue| self.workers.get(&queue)).map(Thread::unpark);
         }
         result
@@ -56,8 +58,8 @@ impl Turns {
 
 impl Device {
     pub fn new(agent: &'static Agent, handle: Handle, pools: Pools) -> Option<Self> {
-        let turns =
-            Mutex::new(Turns { serialiser: Serialiser::default(), since: Instant::now(), workers: HashMap::new() });
+        let (serialiser, workers) = Default::default();
+        let turns = Mutex::new(Turns { serialiser, since: Instant::now(), watched: None, workers });
         let generation = agent.geometry().ok()?.target.generation();
         Some(Self {
             agent,

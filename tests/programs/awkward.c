@@ -87,6 +87,13 @@ static rocprofiler_status_t on_counters(rocprofiler_agent_id_t agent, rocprofile
 
 static choice_t on_dispatch(rocprofiler_agent_id_t, rocprofiler_queue_id_t, rocprofiler_async_correlation_id_t,
                             rocprofiler_kernel_id_t, rocprofiler_dispatch_id_t, void*, rocprofiler_user_data_t*);
+static int awaits_destruction;
+
+void await_destruction(void) {
+    __atomic_store_n(&awaits_destruction, 1, __ATOMIC_RELEASE);
+    while (__atomic_load_n(&awaits_destruction, __ATOMIC_ACQUIRE)) usleep(1000);
+}
+
 static void on_trace(rocprofiler_agent_id_t, int64_t, void*, size_t, rocprofiler_user_data_t);
 
 static void call_everything(void) {
@@ -135,7 +142,11 @@ static void on_trace(rocprofiler_agent_id_t agent, int64_t engine, void* trace, 
     CHECK(!is_finalised && engine == 2 && size > 100 && (*(uint64_t*)trace >> 20 & 31) == 3);
     call_everything();
     if (traced++ > 0) return;
-    if (DOES("destroy")) usleep(100000), CHECK(hsa_queue_destroy(first_queue()) == HSA_STATUS_SUCCESS);
+    if (DOES("destroy")) {
+        while (!__atomic_load_n(&awaits_destruction, __ATOMIC_ACQUIRE)) usleep(1000);
+        CHECK(hsa_queue_destroy(first_queue()) == HSA_STATUS_SUCCESS);
+        __atomic_store_n(&awaits_destruction, 0, __ATOMIC_RELEASE);
+    }
     if (DOES("finalize")) finalize_self(*self);
     if (DOES("exit")) exit(5);
 }

@@ -3,6 +3,7 @@
  *
  *   NAME[:COUNT[:GRID]]  dispatches a kernel; each further dispatch has one more workgroup if GRID ends in +
  *   wait                 waits until all that was dispatched is done, and checks its completion signal
+ *   started:COUNT        waits until the simulator has started that many kernels in all
  *   queue[:GPU[:SIZE]]   makes a queue, and uses it from now on
  *   use:QUEUE            uses an earlier queue
  *   destroy              destroys the queue in use
@@ -12,7 +13,8 @@
  *   restart              shuts the runtime down, and starts afresh
  *   call:FUNCTION[:TEXT] calls a function that a library exports
  *   push:NAME, pop:NAME  opens or ends a region, if a library for that is loaded
- *   serve                dispatches ever larger grids until the file `stop` exists, and prints how many
+ *   serve                dispatches ever larger grids until the file `stop` exists, and prints how many;
+ *                        the file `rounds` grows by a byte for each two
  *   fork[:push:NAME]     forks a child that exits at once, or after that
  *   time:COUNT           prints the nanoseconds that submitting one `scale` takes
  *   memory               prints the KiB that the process has resident
@@ -21,6 +23,7 @@
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 #include <signal.h>
@@ -171,12 +174,14 @@ static void mark(const char* what, const char* name) {
 
 static void serve(void) {
     uint32_t count = 0;
+    int rounds = open("rounds", O_WRONLY | O_APPEND);
     for (; access("stop", F_OK) != 0; usleep(1000)) {
         dispatch("scale", 1, 256 + ++count, 0);
         mark("push_region", "decode");
         dispatch("gemm", 1, 256 + ++count, 0);
         mark("pop_region", "decode");
         mark("progress", "token");
+        CHECK(write(rounds, ".", 1) == 1);
     }
     wait_for_all();
     printf("%u\n", count);
@@ -192,6 +197,7 @@ int main(int argc, char** argv) {
         long number = first ? atol(first) : 0;
 #define IS(name) (strcmp(word, name) == 0)
         if (IS("wait")) wait_for_all();
+        else if (IS("started")) ((void (*)(uint64_t))dlsym(RTLD_DEFAULT, "wavetap_sim_await_kernels"))(number);
         else if (IS("queue")) add_queue(number, rest ? atol(rest) : 64);
         else if (IS("use")) queue = &queues[number];
         else if (IS("destroy")) HSA(hsa_queue_destroy(queue->ring));

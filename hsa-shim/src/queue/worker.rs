@@ -7,7 +7,7 @@ use super::{COUNTER_WORDS, Queue, TRACE_WORDS, now};
 use crate::thread_trace::TraceMemory;
 use crate::{Counts, Error, Lost, contain, patience, tell};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use wavetap_core::intercept::{Action, Counted, Counting, Ticket};
 use wavetap_core::pm4::{Commands, NOP};
 
@@ -18,8 +18,6 @@ struct Worker<'a> {
     queue: &'a Queue,
     /// Why the running job's commands could not be written.
     failure: Option<Error>,
-    /// The dispatch that has the GPU, and since when, until the watchdog has spoken of it.
-    watched: Option<(u64, Instant)>,
     /// One job runs at a time, so one packet set serves.
     counting: Counting<1>,
     ticket: Option<Ticket>,
@@ -29,7 +27,7 @@ struct Worker<'a> {
 
 pub fn run(queue: &Queue) {
     let (counting, samples, stack) = (Counting::new(queue.addresses[1], COUNTER_WORDS), Vec::new(), Vec::new());
-    let mut worker = Worker { queue, failure: None, watched: None, counting, ticket: None, samples, stack };
+    let mut worker = Worker { queue, failure: None, counting, ticket: None, samples, stack };
     while contain(|| worker.step()).unwrap_or(true) {}
     queue.device.turns.lock().workers.remove(&queue.signals[0].handle);
 }
@@ -48,10 +46,13 @@ impl Worker<'_> {
             Action::AwaitProgress => self.watch(),
             Action::AwaitTurn => match patience().checked_sub(since.elapsed()) {
                 Some(left) => thread::park_timeout(left),
-                None => queue.machine.lock().give_up(),
+                None => {
+                    self.watch();
+                    queue.machine.lock().give_up();
+                }
             },
             Action::Arm(job) => {
-                self.watched = Some((job.id, Instant::now()));
+                queue.device.turns.lock().watched = Some(job.id);
                 self.failure = self.arm(&job).inspect_err(|_| self.disarm()).err();
             }
             Action::Disarm => self.disarm(),
@@ -67,8 +68,13 @@ impl Worker<'_> {
         true
     }
 
-    fn watch(&mut self) {
-        if let Some((id, _)) = self.watched.take_if(|(_, since)| since.elapsed() > patience()) {
+    /// The queue that has the GPU calls it, and so does each that stops waiting, since either may wake first.
+    fn watch(&self) {
+        let overdue = {
+            let turns = &mut *self.queue.device.turns.lock();
+            turns.watched.take_if(|_| turns.since.elapsed() >= patience())
+        };
+        if let Some(id) = overdue {
             tell(format_args!(
                 "watchdog: dispatch {id} has had GPU {} to itself for {:?}, so other queues now run unprofiled; \
                  if it waits for a later kernel of its own queue, choose neither",
@@ -139,8 +145,7 @@ impl Worker<'_> {
         result
     }
 
-    fn finish(&mut self, job: &Job, result: Result<(), Lost>) {
-        self.watched = None;
+    fn finish(&self, job: &Job, result: Result<(), Lost>) {
         job.finish(self.queue, result);
         self.queue.jobs.retire();
     }

@@ -9,10 +9,19 @@ use std::os::unix::net::UnixStream;
 use wavetap_hsa::record::Attachment;
 use wavetap_tests::machine::{Machine, Outcome, bench};
 
+/// `rounds N` waits for the test programs to serve that often. `attach OPTIONS` returns once it has attached, and
+/// `detach` ends it after some rounds.
+const STEPS: &str = r#"
+    rounds() { goal=$(($(wc -c <rounds) + $1)); while [ $(wc -c <rounds) -lt $goal ]; do sleep 0.01; done; }
+    attach() { : >said; wavetap attach $pid -o out --force "$@" 2>>said & until [ -s said ]; do sleep 0.01; done; }
+    outcome() { wait $!; status=$?; cat said >&2; return $status; }
+    detach() { rounds 30; kill -INT $!; outcome; }
+"#;
+
 /// Runs `line` while the test program, whose id is in `$pid`, does `work`. That must end with a `serve`.
 fn beside(machine: &Machine, program: &str, line: &str) -> Outcome {
     machine.run(&format!(
-        "rm -f stop; {program} & pid=$!; {line}; status=$?; touch stop; wait $pid || exit 98; exit $status"
+        "{STEPS} rm -f stop; : >rounds; {program} & pid=$!; {line}; status=$?; touch stop; wait $pid || exit 98; exit $status"
     ))
 }
 
@@ -23,12 +32,11 @@ fn each_attach_has_its_own_options_and_complete_files() {
     let (machine, other) = (Machine::new("gfx942"), bench().library("forward"));
     let program = format!("HSA_TOOLS_LIB={other} wavetap run -- script push:main scale wait serve");
     let attaches = [
-        "--kernel gemm --duration 0.3 && cp -r out first",
-        "--force --counters SQ_WAVES --dispatches 1-5 --duration 0.3 && cp -r out second",
-        "--force --region decode --duration 0.3 && cp -r out third",
+        "rounds 1 && attach --kernel gemm && detach && cp -r out first",
+        "attach --counters SQ_WAVES --dispatches 1-5 && detach && cp -r out second",
+        "attach --region decode && detach && cp -r out third",
     ];
-    beside(&machine, &program, &attaches.map(|it| format!("wavetap attach $pid -o out {it}")).join(" && "))
-        .says(0, "attached to 1 process");
+    beside(&machine, &program, &attaches.join(" && ")).says(0, "attached to 1 process");
     let [first, second, third] = ["first", "second", "third"].map(|it| machine.report_on(it));
     assert!(matches!(complete(&first)[..], [(2.., "gemm")]), "{first:#}");
     assert_eq!(
@@ -58,7 +66,8 @@ fn a_thousand_attaches_lose_no_packet_and_no_memory() {
             "for _ in $(seq {count}); do for it in {options}; do {attach}; done; done; sleep 0.1; grep RssAnon /proc/$pid/status; ls /proc/$pid/fd /proc/$pid/task | wc -l"
         )
     };
-    let outcome = beside(&machine, "wavetap run -- script serve", &format!("{}; {}", rounds(100), rounds(400)));
+    let outcome =
+        beside(&machine, "wavetap run -- script serve", &format!("rounds 1; {}; {}", rounds(100), rounds(400)));
     let numbers =
         Vec::from_iter(outcome.says(0, "").stdout.split_whitespace().filter_map(|it| it.parse::<usize>().ok()));
     let [early_kib, early_handles, kib, handles, dispatches] = numbers[..] else { panic!("{outcome:#?}") };
@@ -77,17 +86,19 @@ fn a_thousand_attaches_lose_no_packet_and_no_memory() {
 #[test]
 #[ignore = "needs the HSA runtime in WAVETAP_ROCM, and clang-22"]
 fn ctrl_c_and_the_programs_end_finish_a_capture_and_a_killed_attach_harms_nothing() {
-    let (machine, program) = (Machine::new("gfx1201"), "wavetap run -- sh -c 'script serve & script serve; wait'");
-    let start = "sleep 0.5; wavetap attach $pid -o out --force --dispatches all & sleep 0.5";
-    beside(&machine, program, &format!("{start}; kill -INT $! && wait $!")).says(0, "attached to 2 processes");
+    let (machine, program) =
+        (Machine::new("gfx1201"), "wavetap run -- sh -c 'script print:up serve & script print:up serve; wait' >up");
+    let start = "rounds 1; until [ $(grep -c up up) = 2 ]; do sleep 0.01; done; attach --dispatches all; rounds 200";
+    beside(&machine, program, &format!("{start}; detach")).says(0, "attached to 2 processes");
     assert!(complete(&machine.report()).len() > 4);
-    beside(&machine, program, &format!("{start}; touch stop; wait $!")).says(0, "traced");
-    let busy = "wavetap attach $pid -o other";
+    beside(&machine, program, &format!("{start}; touch stop; outcome")).says(0, "traced");
+    let is_free = "wavetap attach $pid -o other --force --duration 0 2>&1 | tee /dev/stderr | grep -q 'attached to'";
     let killed = format!(
-        "{start}; {busy}; kill -9 $!; sleep 0.3; ls out >a; sleep 0.2; ls out | cmp - a && {busy} --duration 0.2"
+        "{start}; {is_free}; kill -9 $!; until {is_free}; do :; done; ls out >a; rounds 200; ls out | cmp - a && \
+         mv out killed && attach && rounds 200 && detach"
     );
     beside(&machine, program, &killed).says(0, "another `wavetap attach` is recording it").says(0, "traced 4 of 4");
-    assert!(complete(&machine.report()).len() > 4);
+    assert!(complete(&machine.report_on("killed")).len() > 4);
 }
 
 /// Row 25.
@@ -95,9 +106,10 @@ fn ctrl_c_and_the_programs_end_finish_a_capture_and_a_killed_attach_harms_nothin
 #[ignore = "needs the HSA runtime in WAVETAP_ROCM, and clang-22"]
 fn a_process_that_is_not_ready_is_left_unharmed_with_the_remedy() {
     let machine = Machine::new("gfx942");
-    beside(&machine, "script serve", "wavetap attach $pid -o out")
+    beside(&machine, "script serve", "rounds 1; wavetap attach $pid -o out")
         .says(1, "start the program with `wavetap run -- COMMAND`");
-    beside(&machine, "wavetap run -- sleep 1", "WAVETAP_WATCHDOG=0.3 wavetap attach $pid -o out")
+    let idle = "wavetap run -- sh -c 'echo >rounds; until [ -e stop ]; do sleep 0.01; done'";
+    beside(&machine, idle, "until [ -s rounds ]; do :; done; WAVETAP_WATCHDOG=0.3 wavetap attach $pid -o out")
         .says(1, "has not started the HSA runtime");
     machine.run("wavetap attach 999999999 -o out").says(1, "there is no process");
     assert!(!machine.path("out").exists());
@@ -111,11 +123,11 @@ fn another_users_connection_is_refused() {
     let stranger = "setpriv --reuid 65534 --regid 65534 --clear-groups";
     machine.run("chmod 777 . && cp $KERNELS/tree/bin/wavetap .").says(0, "");
     let attach = "wavetap attach $pid -o out --duration 0";
-    beside(&machine, "wavetap run -- script serve", &format!("sleep 0.3; {stranger} ./{attach}"))
+    beside(&machine, "wavetap run -- script serve", &format!("rounds 1; {stranger} ./{attach}"))
         .says(1, "attach as the user who runs it");
     // The kernel lets root reach the socket, so here it is the program that refuses.
     let readable = "--inh-caps +dac_override --ambient-caps +dac_override";
-    beside(&machine, &format!("{stranger} {readable} wavetap run -- env script serve"), attach)
+    beside(&machine, &format!("{stranger} {readable} wavetap run -- env script serve"), &format!("rounds 1; {attach}"))
         .says(1, "it belongs to another user");
 }
 
@@ -124,8 +136,8 @@ fn another_users_connection_is_refused() {
 fn malformed_and_oversized_messages_are_refused() {
     let Ok(process) = std::env::var("TARGET") else {
         let (machine, test) = (Machine::new("gfx942"), Machine::own_test());
-        let line = format!("sleep 0.3; TARGET=$pid {test} && wavetap attach $pid -o out --duration 0.2");
-        beside(&machine, "WAVETAP_WATCHDOG=0.5 wavetap run -- script serve", &line).says(0, "traced 2 of 2");
+        let line = format!("rounds 1; TARGET=$pid {test} && attach && detach");
+        beside(&machine, "WAVETAP_WATCHDOG=2 wavetap run -- script serve", &line).says(0, "traced 2 of 2");
         return;
     };
     let (socket, folder) = (Attachment::socket(process.parse().unwrap()).unwrap(), std::fs::File::open(".").unwrap());

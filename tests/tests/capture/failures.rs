@@ -77,13 +77,13 @@ fn wrong_settings_are_refused_before_the_launch_with_their_limit() {
 fn an_exit_during_a_trace_flushes_it_or_fails_loudly() {
     for end in ["exit:0", "shutdown"] {
         let machine = Machine::new("gfx942 --kernel-time 400");
-        machine.record(&format!("-- script gemm sleep:200 {end}")).says(0, "traced 1 of 1");
+        machine.record(&format!("-- script gemm started:1 {end}")).says(0, "traced 1 of 1");
         assert_eq!(complete(&machine.report()), [(1, "gemm")]);
     }
     let machine = Machine::new("gfx942 --rendezvous 2");
     for end in ["exit:0", "shutdown", "destroy", "_exit"] {
         let outcome =
-            machine.run(&format!("WAVETAP_WATCHDOG=0.2 wavetap record -o out --force -- script gemm sleep:50 {end}"));
+            machine.run(&format!("WAVETAP_WATCHDOG=0.2 wavetap record -o out --force -- script gemm started:1 {end}"));
         outcome.says(1, "let the program wait for its kernels");
     }
 }

@@ -81,7 +81,7 @@ fn kernels_that_wait_for_each_other_on_eight_gpus_are_all_traced() {
 fn on_one_gpu_the_watchdog_lets_them_run() {
     let machine = Machine::new("gfx1100 --rendezvous 2");
     let outcome =
-        machine.run("WAVETAP_WATCHDOG=0.3 wavetap record -o out -- script gemm sleep:100 queue scale wait print:ran");
+        machine.run("WAVETAP_WATCHDOG=0.3 wavetap record -o out -- script gemm started:1 queue scale wait print:ran");
     assert_eq!(
         outcome
             .says(1, "watchdog")
@@ -99,9 +99,9 @@ fn on_one_gpu_the_watchdog_lets_them_run() {
 fn a_producer_that_stalls_and_a_queue_that_goes_hold_up_nothing() {
     let machine = Machine::new("gfx942");
     machine
-        .record("--dispatches all -- script stall gemm:5 queue scale:5 sleep:50 use:0 fill wait")
+        .record("--dispatches all -- script stall gemm:5 queue scale:5 started:5 use:0 fill wait")
         .says(0, "10 of 10");
-    let slow = Machine::new("gfx942 --kernel-time 200");
-    let outcome = slow.record("--dispatches all -- script gemm:3 sleep:100 destroy queue scale sleep:500 print:ran");
+    let slow = Machine::new("gfx942 --kernel-time 2000");
+    let outcome = slow.record("--dispatches all -- script gemm:3 started:1 destroy queue scale started:2 print:ran");
     assert_eq!(outcome.says(1, "its queue was destroyed before it ran").says(1, "traced 2 of 4").stdout, "ran\n");
 }

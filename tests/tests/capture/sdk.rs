@@ -118,7 +118,7 @@ fn a_context_may_be_toggled_ten_thousand_times_under_two_queues() {
 #[test]
 #[ignore = "needs the HSA runtime in WAVETAP_ROCM, and clang-22"]
 fn a_callback_may_destroy_its_queue_finalise_its_tool_or_exit() {
-    assert_eq!(awkward("destroy", "gemm:5 sleep:500 queue scale:2 sleep:200", 0), [[7, 3, 3]; 2]);
+    assert_eq!(awkward("destroy", "gemm:5 call:await_destruction queue scale:2 started:3", 0), [[7, 3, 3]; 2]);
     assert!(awkward("finalize", "gemm:30 wait scale:30 wait", 0).iter().all(|it| it[1] == 1));
     assert!(awkward("exit", "gemm:30 wait sleep:100000", 5).iter().all(|it| it[1] == 1));
 }

@@ -17,6 +17,14 @@ const TURN: usize = 64;
 
 static KERNELS_STARTED: AtomicU64 = AtomicU64::new(0);
 
+/// Waits until the GPUs have started this many kernels in all. Test programs call it to order their steps.
+#[unsafe(no_mangle)]
+extern "C" fn wavetap_sim_await_kernels(count: u64) {
+    while KERNELS_STARTED.load(Relaxed) < count {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+}
+
 struct Running {
     kernel: Kernel,
     signal: u64,
