@@ -66,7 +66,7 @@ fn line(generation: Generation, token: &Token, out: &mut impl Write) -> io::Resu
     let layout = format.layout(token.bits);
     let (kind, nibbles, fields): (&dyn std::fmt::Debug, _, _) = match generation {
         Generation::Gfx9 => (&gfx9_kind, 2 * gfx9_kind.size(), gfx9_fields(gfx9_kind)),
-        _ => (&layout.kind, usize::from(layout.nibbles).min(16), rdna_fields(format, layout.kind)),
+        _ => (&layout.kind, usize::from(layout.nibbles).min(16), rdna_fields(generation, layout.kind)),
     };
     let own_bits = token.bits & u64::MAX >> (64 - 4 * nibbles);
     write!(out, "{:>12} {:>12} {own_bits:>16x} {kind:?}", token.offset, token.time)?;
@@ -106,12 +106,16 @@ fn gfx9_fields(kind: gfx9::Kind) -> Fields {
     }
 }
 
-fn rdna_fields(format: &rdna::Format, kind: rdna::Kind) -> Fields {
+fn rdna_fields(generation: Generation, kind: rdna::Kind) -> Fields {
     use rdna::{Kind, command, misc, register};
+    let format = rdna::Format::of(generation);
     let placed =
         |it: rdna::Place, last| vec![("array", it.array), ("wgp", it.wgp), ("simd", it.simd), ("slot", it.slot), last];
     match kind {
-        Kind::Vector | Kind::Immediate => vec![("slot", rdna::SLOT)],
+        Kind::Vector if generation == Generation::Gfx1250 => vec![("code", rdna::VECTOR_CODE)],
+        Kind::Vector => vec![("slot", rdna::SLOT)],
+        Kind::Immediate => vec![("slot", format.immediate)],
+        Kind::Misc if generation == Generation::Gfx1250 => vec![("flags", bits(10, 22))],
         Kind::Instruction => vec![("slot", format.slot), ("code", format.operation)],
         Kind::Immediates | Kind::Ready => vec![("slots", rdna::SLOT_SET)],
         Kind::Pc => vec![("slot", rdna::PC_SLOT), ("pc", format.pc)],

@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 use wavetap_core::Cycles;
 use wavetap_core::sqtt::event::SLOTS;
 use wavetap_core::sqtt::{
-    Amendment, Category, Cause, Header, Instruction, Loss, Occupancy, Pc, Record, RecordSink, Sink, Site, Wave,
+    Amendment, Category, Cause, Header, Instruction, Loss, Occupancy, Pc, Place, Record, RecordSink, Sink, Site, Wave,
 };
 
 /// What some executions cost, in cycles. `docs/reports.md` defines the figures.
@@ -52,17 +52,19 @@ pub struct Residency {
     pub peak: u64,
     /// How many had not ended when the trace did.
     pub running: u64,
+    /// Whether each place is taken. After a loss, a wave may start where none was seen to end.
+    taken: Vec<bool>,
 }
 
 impl Residency {
     fn take(&mut self, occupancy: Occupancy) {
+        self.taken.resize(Place::COUNT, false);
+        let was_taken = std::mem::replace(&mut self.taken[occupancy.place.index()], occupancy.is_start);
+        self.running = self.running + u64::from(occupancy.is_start) - u64::from(was_taken);
         if occupancy.is_start {
             *self.starts.entry(occupancy.place.cu).or_default() += 1;
             *self.entries.entry(occupancy.entry).or_default() += 1;
-            self.running += 1;
             self.peak = self.peak.max(self.running);
-        } else {
-            self.running = self.running.saturating_sub(1);
         }
     }
 }

@@ -15,21 +15,23 @@ pub enum Generation {
     Gfx11,
     /// RDNA 4.
     Gfx12,
+    /// MI400. Only synthetic traces have checked it, and wavetap cannot capture on it.
+    Gfx1250,
 }
 
 impl Generation {
     /// Every generation, oldest first.
-    pub const ALL: [Self; 4] = [Self::Gfx9, Self::Gfx10, Self::Gfx11, Self::Gfx12];
+    pub const ALL: [Self; 5] = [Self::Gfx9, Self::Gfx10, Self::Gfx11, Self::Gfx12, Self::Gfx1250];
 
-    /// The number after "gfx".
+    /// The major version of its processors.
     pub const fn major(self) -> u8 {
-        (self as u8).wrapping_add(9)
+        if matches!(self, Self::Gfx1250) { 12 } else { (self as u8).wrapping_add(9) }
     }
 }
 
 impl fmt::Display for Generation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "gfx{}", self.major())
+        write!(f, "gfx{}{}", self.major(), if *self == Self::Gfx1250 { "50" } else { "" })
     }
 }
 
@@ -45,13 +47,14 @@ pub enum Target {
     Gfx1100,
     Gfx1150,
     Gfx1200,
+    Gfx1250,
 }
 
 impl Target {
     /// Every instruction set, oldest first.
-    pub const ALL: [Self; 8] = {
+    pub const ALL: [Self; 9] = {
         use Target::*;
-        [Gfx90a, Gfx942, Gfx950, Gfx1010, Gfx1030, Gfx1100, Gfx1150, Gfx1200]
+        [Gfx90a, Gfx942, Gfx950, Gfx1010, Gfx1030, Gfx1100, Gfx1150, Gfx1200, Gfx1250]
     };
 
     /// The generation that it belongs to.
@@ -61,10 +64,11 @@ impl Target {
             Self::Gfx1010 | Self::Gfx1030 => Generation::Gfx10,
             Self::Gfx1100 | Self::Gfx1150 => Generation::Gfx11,
             Self::Gfx1200 => Generation::Gfx12,
+            Self::Gfx1250 => Generation::Gfx1250,
         }
     }
 
-    /// This target's bit in a set of targets.
+    /// This target's bit in a set of its generation's targets.
     pub const fn bit(self) -> u8 {
         1u8.wrapping_shl(self as u32)
     }
@@ -118,6 +122,8 @@ impl Processor {
             named("gfx1200", 0x48, Gfx1200),
             named("gfx1201", 0x4e, Gfx1200),
             named("gfx12-generic", 0x59, Gfx1200),
+            named("gfx1250", 0x49, Gfx1250),
+            named("gfx1251", 0x5a, Gfx1250),
         ]
     };
 

@@ -67,6 +67,10 @@ impl<T: Copy, const N: usize> Window<T, N> {
         self.len = 0;
     }
 
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
     pub fn drop_front(&mut self, count: usize) {
         self.len = remove_front(self, count);
     }

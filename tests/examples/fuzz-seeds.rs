@@ -15,16 +15,15 @@ fn main() -> std::io::Result<()> {
     {
         let trace =
             sample(generation, Size { lines: 16, waves: 1 + seed, length: 200 / (1 + seed) }, seed as u64).trace;
-        ["trace", "capture"].iter().try_for_each(|target| write(target, &format!("{generation}-{seed}"), &trace))?;
+        let name = format!("{generation}-{seed}");
+        ["c_api", "capture"].iter().try_for_each(|target| write(target, &name, &trace))?;
+        write(&generation.to_string(), &name, &trace[8..])?;
+        write("stitch", &name, &[generation as u8, 16, seed as u8, 0, 4, 5, 6, 7, 8, 10, 11, 13])?;
     }
-    let kernel = demo::kernel();
-    kernel.iter().try_for_each(|it| write("isa", &it.line.to_string(), &it.bytes))?;
+    write("intercept", "steps", &Vec::from_iter(1..=255))?;
+    demo::kernel().iter().try_for_each(|it| write("isa", &it.line.to_string(), &it.bytes))?;
     write("isa", "text", b"s_cbranch_scc1 0xfffe // 0")?;
-    write(
-        "capture",
-        "object",
-        &elf::code_object("gfx942", "_Z1kv", &Vec::from_iter(kernel.into_iter().flat_map(|it| it.bytes))),
-    )?;
+    write("capture", "object", &elf::code_object("gfx942", "_Z1kv", &demo::code()))?;
     write(
         "capture",
         "listing",

@@ -5,6 +5,7 @@
 pub mod assembly;
 pub mod c_client;
 pub mod elf;
+pub mod intercept;
 pub mod machine;
 pub mod random;
 pub mod recording;

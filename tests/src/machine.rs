@@ -28,6 +28,16 @@ pub fn succeed(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// The command that runs a C program, under Valgrind if `WAVETAP_VALGRIND` is set.
+pub fn checked(program: &Path) -> Command {
+    if std::env::var_os("WAVETAP_VALGRIND").is_none() {
+        return Command::new(program);
+    }
+    let mut command = Command::new("valgrind");
+    command.args(["-q", "--error-exitcode=1", "--leak-check=full"]).arg(program);
+    command
+}
+
 /// Builds and installs everything once, with the profile that the caller was built with.
 pub fn bench() -> &'static Bench {
     static BENCH: OnceLock<Bench> = OnceLock::new();

@@ -1,11 +1,12 @@
 //! Random programs, and traces of waves that run them, with the paths that those waves took.
 
 use crate::assembly::pc;
-use crate::{Assembly, BASE, Writer, launched};
+use crate::{Assembly, BASE, ENTRY, Writer, launched};
 use fastrand::Rng;
 use std::collections::VecDeque;
 use wavetap_core::Generation;
 use wavetap_core::sqtt::token::gfx9::issue::INSTRUCTION;
+use wavetap_core::sqtt::token::rdna;
 use wavetap_core::sqtt::{Category, Header, Place};
 
 /// How much to make.
@@ -55,6 +56,9 @@ const PLAIN: [(Category, &str); 12] = [
 /// gfx9's code for the replay of a vector memory read, and RDNA's for arriving at a barrier.
 const REPLAY: u8 = 21;
 const BARRIER: u8 = 19;
+/// gfx1250's codes for the two halves of a scaled matrix instruction.
+const SCALE: u8 = 183;
+const MATRIX: u8 = 178;
 
 fn program(generation: Generation, lines: usize, rng: &mut Rng) -> Vec<Statement> {
     let mut statement = |line: usize| match rng.u8(..40) {
@@ -71,7 +75,7 @@ fn text(generation: Generation, line: usize, statement: Statement) -> String {
     match statement {
         Statement::Plain(_, text) => text.into(),
         Statement::Silent => "s_delay_alu instid0(VALU_DEP_1)".into(),
-        Statement::Barrier if generation == Generation::Gfx12 => "s_barrier_wait -1".into(),
+        Statement::Barrier if generation >= Generation::Gfx12 => "s_barrier_wait -1".into(),
         Statement::Barrier => "s_barrier".into(),
         Statement::Branch(target) => format!("s_cbranch_scc1 {}", target.wrapping_sub(line + 1) as u16),
         Statement::Jump => "s_setpc_b64 s[30:31]".into(),
@@ -96,13 +100,32 @@ struct Run {
     encoder: Writer,
     paths: Vec<Vec<(i64, Option<i64>)>>,
     rng: Rng,
+    owes_marker: bool,
 }
 
-/// A program with branches, jumps and barriers, run with stalls, late jump targets, traps, context switches and replays.
+/// A program with branches, jumps and barriers, run with stalls, late jump targets, traps, context switches, replays
+/// and rewinds.
 pub fn sample(generation: Generation, size: Size, seed: u64) -> Sample {
+    make(generation, size, seed, false)
+}
+
+/// The same, with the code object announced only when its first wave ends.
+pub fn sample_with_late_marker(generation: Generation, size: Size, seed: u64) -> Sample {
+    make(generation, size, seed, true)
+}
+
+fn make(generation: Generation, size: Size, seed: u64, is_announced_late: bool) -> Sample {
     let mut rng = Rng::with_seed(seed);
     let program = program(generation, size.lines, &mut rng);
-    let mut run = Run { generation, program, encoder: launched(Header::new(generation)), paths: Vec::new(), rng };
+    let mut encoder = if is_announced_late {
+        Writer::new(Header::new(generation), Vec::new())
+    } else {
+        launched(Header::new(generation))
+    };
+    if is_announced_late {
+        encoder.enable_markers().dispatch(BASE + ENTRY);
+    }
+    let mut run = Run { generation, program, encoder, paths: Vec::new(), rng, owes_marker: is_announced_late };
     let simds = if generation == Generation::Gfx9 { 4 } else { 1 };
     let mut free: Vec<_> = (0..8).map(|slot| Place { cu: 0, simd: slot % simds, slot }).collect();
     let mut waves = Vec::new();
@@ -111,6 +134,9 @@ pub fn sample(generation: Generation, size: Size, seed: u64) -> Sample {
         if run.paths.len() < size.waves
             && let Some(place) = free.pop()
         {
+            if generation == Generation::Gfx1250 && run.rng.bool() {
+                run.encoder.rdna(rdna::Kind::Misc, run.rng.u64(..64) << rdna::cluster::IS_FIRST.shift);
+            }
             run.encoder.start(place);
             waves.push(Wave {
                 place,
@@ -199,8 +225,20 @@ impl Run {
         }
         // A replay makes a load's stall longer after the fact.
         let is_timed = is_timed && !(is_gfx9 && matches!(statement, Statement::Plain(Category::Vmem, _)));
+        let is_odd = self.generation == Generation::Gfx1250 && self.rng.u8(..8) == 0;
+        let is_rewound =
+            is_odd && matches!(statement, Statement::Plain(Category::Vmem | Category::Lds | Category::Smem, _));
+        let (is_scaled, is_timed) = (is_odd, is_timed && !is_rewound);
         self.paths[wave.path].push((line as i64, is_timed.then_some(self.encoder.now().0)));
         match statement {
+            Statement::Plain(category, _) if is_rewound => {
+                self.encoder.issue(place, category);
+                (0..self.rng.u8(..3)).for_each(|_| _ = self.encoder.after(2).issue(place, Category::Immediate));
+                self.encoder.after(4).rewind(place).after(1).stall(place).after(20).issue(place, category).stall(place);
+            }
+            Statement::Plain(Category::Valu, _) if is_scaled => {
+                _ = self.encoder.operation(place, SCALE).after(1).operation(place, MATRIX)
+            }
             Statement::Plain(category, _) => _ = self.encoder.issue(place, category),
             Statement::Silent => unreachable!(),
             Statement::Barrier if is_gfx9 => {
@@ -221,6 +259,9 @@ impl Run {
             }
             Statement::End => {
                 self.give_targets(wave);
+                if std::mem::take(&mut self.owes_marker) {
+                    self.encoder.load(1, BASE, 1 << 28, true);
+                }
                 if is_gfx9 {
                     self.encoder.issue(place, Category::Immediate);
                 }

@@ -12,7 +12,7 @@ use wavetap_core::Generation::{self, Gfx9, Gfx11};
 use wavetap_core::sqtt::Category::{Immediate, Lds, Valu};
 use wavetap_core::sqtt::Place;
 use wavetap_tests::c_client::{Dump, PARSE, dump, run};
-use wavetap_tests::machine::succeed;
+use wavetap_tests::machine::{checked, succeed};
 use wavetap_tests::random::{Size, sample};
 use wavetap_tests::{Assembly, WAVE, elf, trace};
 
@@ -41,7 +41,7 @@ fn a_c_program_builds_against_the_headers_and_decodes() {
     let flags = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Icapi/include"];
     let output_of = |source: &str, arguments: &[&Path]| {
         succeed(Command::new("cc").current_dir(&root).args(flags).arg(source).arg(&library).arg("-o").arg(&client));
-        succeed(Command::new(&client).args(arguments).env("LD_LIBRARY_PATH", folder.path()))
+        succeed(checked(&client).args(arguments).env("LD_LIBRARY_PATH", folder.path()))
     };
     let printed = output_of("tests/clients/waves.c", &[&input]);
     let lines: Vec<_> = printed.lines().collect();
@@ -52,8 +52,7 @@ fn a_c_program_builds_against_the_headers_and_decodes() {
     );
     assert_eq!(lines[4..], ["ROCPROFILER_THREAD_TRACE_DECODER_STATUS_SUCCESS"]);
 
-    let (object, code) =
-        (folder.path().join("object"), Vec::from_iter(demo::kernel().into_iter().flat_map(|it| it.bytes)));
+    let (object, code) = (folder.path().join("object"), demo::code());
     std::fs::write(&input, demo::trace(2))
         .and(std::fs::write(&object, elf::code_object("gfx942", "k", &code)))
         .unwrap();
@@ -68,7 +67,7 @@ fn bad_arguments_and_headers_have_their_statuses() {
     assert_eq!(status(&[]), Status::SUCCESS);
     assert_eq!(status(&[&[0; 64]]), Status::INVALID_SHADER_DATA);
     assert_eq!(status(&[&one_wave(), b"not a trace"]), Status::INVALID_SHADER_DATA);
-    assert_eq!(status(&[&(0x11u64 | 5 << 7).to_le_bytes()]), Status::NOT_IMPLEMENTED);
+    assert_eq!(status(&[&(0x11u64 | 6 << 7).to_le_bytes()]), Status::NOT_IMPLEMENTED);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 use wavetap_analysis::{Profile, Report, demo};
-use wavetap_tests::machine::succeed;
+use wavetap_tests::machine::{checked, succeed};
 
 const WAVES: usize = 32;
 
@@ -24,7 +24,7 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
             .arg("--target-dir")
             .arg(&target),
     );
-    let (built, code) = (target.join("release"), Vec::from_iter(demo::kernel().into_iter().flat_map(|it| it.bytes)));
+    let (built, code) = (target.join("release"), demo::code());
     std::fs::write(built.join("trace"), demo::trace(WAVES)).and(std::fs::write(built.join("code"), code)).unwrap();
     built
 });
@@ -41,7 +41,7 @@ fn run(source: &str, arguments: &str) -> String {
             .arg("-o")
             .arg(&program),
     );
-    succeed(Command::new(program).current_dir(&*BUILT).args(arguments.split(' ')))
+    succeed(checked(&program).current_dir(&*BUILT).args(arguments.split(' ')))
 }
 
 /// Row 30 of the field failures.

@@ -2,10 +2,11 @@
 
 #![allow(unsafe_code)]
 
+use std::collections::BTreeMap;
 use wavetap_analysis::demo;
 use wavetap_capi::decoder::Handle;
 use wavetap_capi::decoder::abi::Status;
-use wavetap_core::Generation::{Gfx9, Gfx11, Gfx12};
+use wavetap_core::Generation::{Gfx9, Gfx11, Gfx12, Gfx1250};
 use wavetap_core::sqtt::Category::Valu;
 use wavetap_core::sqtt::Header;
 use wavetap_tests::c_client::{Dump, PARSE, dump, dump_handle, parse_by_handle, run, scan};
@@ -13,7 +14,7 @@ use wavetap_tests::random::{Size, sample};
 use wavetap_tests::{Assembly, WAVE, Writer, captures, elf, traces_in};
 
 fn demo_object() -> Vec<u8> {
-    elf::code_object("gfx942", "k", &Vec::from_iter(demo::kernel().into_iter().flat_map(|it| it.bytes)))
+    elf::code_object("gfx942", "k", &demo::code())
 }
 
 fn attributed(dump: &Dump) -> usize {
@@ -60,7 +61,7 @@ fn with_callbacks_a_handle_gives_what_parse_data_gives_and_stops_at_a_failure() 
 
 #[test]
 fn chunks_are_scanned_in_any_order_and_a_cut_stands_alone() {
-    for generation in [Gfx9, Gfx12] {
+    for generation in [Gfx9, Gfx12, Gfx1250] {
         let mut writer = Writer::new(Header::new(generation), Vec::new());
         writer.enable_markers().load(1, 0x5000_0000, 0x2000, true).load(2, 0x6000_0000, 0x2000, true).unload(2);
         writer
@@ -110,11 +111,24 @@ fn with_code_objects_a_handle_gives_the_records_that_their_text_gives() {
             id(&path).map(|id| handle.load(id, 0, &std::fs::read(path).unwrap(), drop).unwrap())
         };
         if files.filter_map(load).count() > 0 {
-            let code = Assembly::of_capture(&capture);
+            let (code, mut totals) = (Assembly::of_capture(&capture), BTreeMap::<_, [i64; 3]>::new());
             for trace in traces_in(&capture).into_iter().map(|path| std::fs::read(path).unwrap()) {
-                assert!(dump_handle(handle, &trace) == dump(PARSE, &[&trace], &code), "{capture:?}");
-                compared += 1;
+                let found = dump_handle(handle, &trace);
+                assert!(found == dump(PARSE, &[&trace], &code), "{capture:?}");
+                for it in found.waves.iter().flat_map(|wave| &wave.1).filter(|it| it.pc.address != 0) {
+                    let [hits, latency, stall] = totals.entry((it.pc.code_object, it.pc.address)).or_default();
+                    (*hits, *latency, *stall) =
+                        (*hits + 1, *latency + i64::from(it.duration), *stall + i64::from(it.category_and_stall >> 8));
+                }
             }
+            for row in std::fs::read_to_string(capture.join("stats.tsv")).unwrap().lines() {
+                let cells = Vec::from_iter(row.split('\t'));
+                let left =
+                    totals.entry((cells[1].parse().unwrap(), u64::from_str_radix(cells[2], 16).unwrap())).or_default();
+                left.iter_mut().zip(&cells[3..]).for_each(|(left, cell)| *left -= cell.parse::<i64>().unwrap());
+            }
+            assert!(totals.values().all(|left| *left == [0; 3]), "{capture:?}");
+            compared += 1;
         }
     }
     assert!(compared > 0);

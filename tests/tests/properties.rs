@@ -4,12 +4,14 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
+use wavetap_analysis::capture::TraceFile;
+use wavetap_analysis::{Profile, demo};
 use wavetap_core::sqtt::Header;
 use wavetap_core::sqtt::token::{Token, TokenSink, Tokenizer, gfx9};
-use wavetap_core::sqtt::{Record, RecordSink};
-use wavetap_core::{FromZeros, Generation};
+use wavetap_core::sqtt::{Cause, Loss, Record, RecordSink};
+use wavetap_core::{Cycles, FromZeros, Generation};
 use wavetap_tests::random::{Sample, Size, sample};
-use wavetap_tests::{Assembly, Recording, c_client, captures, traces_in};
+use wavetap_tests::{Assembly, Recording, Writer, c_client, captures, traces_in};
 
 fn samples() -> impl Strategy<Value = (Generation, Size, u64)> {
     let size = (1..300usize, 1..12usize, 1..700usize).prop_map(|(lines, waves, length)| Size { lines, waves, length });
@@ -35,6 +37,23 @@ impl TokenSink for Tokens {
     fn tokens(&mut self, tokens: &[Token]) {
         self.0.extend(tokens);
     }
+}
+
+/// The tokens after `time` that begin on a whole byte.
+fn token_starts(trace: &[u8], time: Cycles) -> Vec<Token> {
+    let (mut tokenizer, mut tokens) = (Tokenizer::new_zeroed(), Tokens::default());
+    tokenizer.feed(trace, &mut tokens).and(tokenizer.finish(&mut tokens)).unwrap();
+    tokens.0.retain(|token| {
+        token.time >= time && trace[token.offset as usize..].starts_with(&token.bits.to_le_bytes()[..2])
+    });
+    tokens.0
+}
+
+/// The token that says that others were dropped.
+fn lost_tokens(generation: Generation) -> Vec<u8> {
+    let mut writer = Writer::new(Header::new(generation), Vec::new());
+    writer.lose_tokens();
+    writer.finish()[8..][..if generation == Generation::Gfx9 { 2 } else { 8 }].to_vec()
 }
 
 proptest! {
@@ -74,6 +93,33 @@ proptest! {
     fn noise_decodes_alike_in_any_pieces(generation in select(&Generation::ALL), noise in vec(any::<u8>(), 0..6000), size in 1..1500usize) {
         let (trace, code) = ([&Header::new(generation).word().to_le_bytes()[..], &noise].concat(), Assembly::default());
         prop_assert!(Recording::of_pieces(trace.chunks(size), &code) == Recording::of_pieces([&trace[..]], &code));
+    }
+
+    /// Row 8 of the field failures. The span is whole tokens, as when the GPU drops them.
+    #[test]
+    fn after_a_lost_span_slots_are_not_overfull_and_later_waves_are_followed(
+        (generation, size, seed) in samples(),
+        span in any::<[Index; 2]>(),
+    ) {
+        let Sample { code, mut trace, .. } = sample(generation, Size { waves: 30, length: size.length / 8, ..size }, seed);
+        let whole = Recording::of(&trace, &code);
+        let starts = token_starts(&trace, whole.waves[0].wave.begin);
+        let [from, to] = span.map(|it| *it.get(&starts));
+        let later = whole.waves.iter().filter(|it| it.wave.begin > from.time.max(to.time));
+        let later = Vec::from_iter(later.map(|it| it.lines()));
+        let notice = &lost_tokens(generation)[..];
+        trace.splice(from.offset.min(to.offset) as usize..from.offset.max(to.offset) as usize, notice.iter().copied());
+
+        let got = Recording::of(&trace, &code);
+        let is_told = |it: &Record| matches!(it, Record::Loss(Loss { cause: Cause::Dropped, offset: Some(_), .. }));
+prop_assert!(got.records.iter().any(is_told));
+        let mut capture = demo::capture();
+        capture.dispatches[0].traces = vec![TraceFile::in_memory("trace".into(), 0, trace)];
+        let residency = &Profile::new(&capture, &|_| {}).unwrap().dispatches[0].traces[0].totals.residency.clone();
+        prop_assert!(residency.peak <= 8 && residency.running <= 8, "{residency:?}");
+        let found = Vec::from_iter(got.waves.iter().map(|it| it.lines()));
+        // gfx1250's vector tokens name their waves by what came before, which the span has taken away.
+        prop_assert!(found.ends_with(&later) || generation == Generation::Gfx1250 && found.len() >= later.len());
     }
 
     /// The listing takes one token at a time, and the decoder whole blocks.

@@ -1,6 +1,6 @@
 //! Headers, markers, and every record that is not a wave.
 
-use wavetap_core::Generation::{self, Gfx9, Gfx10, Gfx11, Gfx12};
+use wavetap_core::Generation::{self, Gfx9, Gfx11, Gfx12};
 use wavetap_core::sqtt::encode::Encoder;
 use wavetap_core::sqtt::token::{gfx9, rdna};
 use wavetap_core::sqtt::{Category, Cause, Decoder, Error, EventKind, Header, Pc, Place, Record, Tables, Trace};
@@ -40,7 +40,7 @@ fn a_bad_header_names_its_fault_and_spoils_no_later_trace() {
         (vec![0; 100_000], Error::Zeros),
         (b"\x7fELF".repeat(5000), Error::NotATrace),
         (b"hello".to_vec(), Error::NotATrace),
-        ((0x11u64 | 5 << 7).to_le_bytes().to_vec(), Error::NewerVersion(5)),
+        ((0x11u64 | 6 << 7).to_le_bytes().to_vec(), Error::NewerVersion(6)),
     ];
     for (bad, error) in cases {
         let mut got = Recording::default();
@@ -168,9 +168,10 @@ fn a_dispatch_has_its_registers() {
             writes.into_iter().fold(t, |t, (register, value)| t.compute_register(register, value)).dispatch(0x4200)
         }));
         let sgprs = if generation == Gfx9 { 48 } else { 128 };
+        let (vgprs, lds) = if generation == Generation::Gfx1250 { (96, 4096) } else { (48, 2048) };
         assert_eq!(
             all!(got, Dispatch(it) => (it.workgroup, it.packet, it.vgprs, it.sgprs, it.user_sgprs, it.lds, it.flags.bits(), it.entry.address)),
-            [([64, 2, 1], 0x7f_0000_0040, 48, sgprs, 6, 2048, 8, 0x4200)]
+            [([64, 2, 1], 0x7f_0000_0040, vgprs, sgprs, 6, lds, 8, 0x4200)]
         );
     }
 }
@@ -241,7 +242,7 @@ fn damage_has_a_cause_and_a_position() {
         assert_eq!(losses(&bare(generation, |t| t.register(1, 1).register(1, 1))[..19]), [(Cause::CutToken, Some(16))]);
         let impossible = match generation {
             Gfx9 => bare(Gfx9, |t| t.end(Place { slot: 10, ..WAVE })),
-            Gfx10 | Gfx11 | Gfx12 => bare(generation, |t| t.rdna(rdna::Kind::Invalid, 0)),
+            _ => bare(generation, |t| t.rdna(rdna::Kind::Invalid, 0)),
         };
         assert_eq!(losses(&impossible), [(Cause::BadToken, Some(8))]);
     }

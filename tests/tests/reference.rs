@@ -4,7 +4,7 @@
 
 use wavetap_core::Generation;
 use wavetap_tests::c_client::{PARSE, Parse, dump};
-use wavetap_tests::random::{Size, sample};
+use wavetap_tests::random::{Size, sample, sample_with_late_marker};
 
 #[test]
 #[ignore = "needs AMD's decoder, at the path in WAVETAP_REFERENCE"]
@@ -18,7 +18,8 @@ fn random_programs_give_the_references_records() {
     for generation in Generation::ALL {
         for seed in 0..10_000 {
             let size = Size { lines: 1 + seed % 211, waves: 1 + seed % 11, length: 1 + seed % 499 };
-            let mut sample = sample(generation, size, seed as u64);
+            let make = if seed % 4 == 3 { sample_with_late_marker } else { sample };
+            let mut sample = make(generation, size, seed as u64);
             // The reference misreads a gfx12 jump target in the last 16 bytes of a trace.
             sample.trace.extend([0; 32]);
             let [ours, theirs] = [PARSE, reference].map(|parse| dump(parse, &[&sample.trace], &sample.code));

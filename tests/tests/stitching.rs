@@ -150,6 +150,7 @@ fn a_missing_token_is_reported_and_passed_over() {
     assert_eq!((got.waves[0].lines(), got.losses()), (vec![0, 2, 3], vec![Cause::Skipped(pc(1))]));
 }
 
+/// Row 9 of the field failures.
 #[test]
 fn a_contradiction_stops_its_own_wave_only() {
     let trace = trace(Gfx11, |t| {
@@ -161,6 +162,7 @@ fn a_contradiction_stops_its_own_wave_only() {
     assert_eq!((got.losses(), got.waves[0].wave.is_adrift), (vec![Cause::Mismatch(pc(1))], true));
 }
 
+/// Row 8 of the field failures.
 #[test]
 fn endless_code_that_makes_no_token_is_given_up() {
     for text in ["s_delay_alu", "exp", "s_mov_b32"] {

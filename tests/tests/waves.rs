@@ -1,6 +1,6 @@
 //! The times that each wave model gives to instructions and states.
 
-use wavetap_core::Generation::{self, Gfx9, Gfx10, Gfx11, Gfx12};
+use wavetap_core::Generation::{self, Gfx9, Gfx10, Gfx11, Gfx12, Gfx1250};
 use wavetap_core::sqtt::Category::*;
 use wavetap_core::sqtt::State::{Executing, Idle, Stalled, Waiting};
 use wavetap_core::sqtt::token::gfx9::issue::INSTRUCTION;
@@ -179,6 +179,7 @@ fn a_gfx9_wave_may_end_in_the_trap_handler_but_is_cut_after_it_returns() {
     assert_eq!([is_cut(|t| t.end(WAVE)), is_cut(|t| t.resume(WAVE, BASE + ENTRY))], [false, true]);
 }
 
+/// Row 10 of the field failures.
 #[test]
 fn tokens_that_rocm_turns_off_change_nothing() {
     for generation in [Gfx10, Gfx11, Gfx12] {
@@ -193,4 +194,31 @@ fn tokens_that_rocm_turns_off_change_nothing() {
         use rdna::Kind::*;
         assert_eq!(with(&[AluExecuted, MemoryExecuted, WaveAlloc, Utilisation, SyncEvent]), with(&[]));
     }
+}
+
+#[test]
+fn a_gfx1250_rewind_turns_a_load_and_its_waits_into_a_stall() {
+    let got = run(Gfx1250, "v_mov_b32; global_load_b32; s_wait_loadcnt", |t| {
+        t.at(110).issue(WAVE, Valu).at(120).issue(WAVE, Vmem).at(125).issue(WAVE, Immediate).at(130).rewind(WAVE);
+        t.at(135).stall(WAVE).at(200).issue(WAVE, Vmem).at(210).issue(WAVE, Immediate)
+    });
+    assert_eq!(got.waves[0].timings(), [(Valu, 110, 1, 0), (Vmem, 119, 82, 81), (Immediate, 201, 10, 9)]);
+    assert_eq!(got.waves[0].timeline(), [(Idle, 10), (Executing, 9), (Stalled, 81), (Executing, 1), (Waiting, 10)]);
+    assert_eq!((got.waves[0].lines(), got.losses()), (vec![0, 1, 2], vec![]));
+}
+
+#[test]
+fn a_rewind_past_the_window_is_a_loss() {
+    for (waits, is_lost) in [(WINDOW - 1, false), (3 * WINDOW, true)] {
+        let got = run(Gfx1250, "global_load_b32", |t| {
+            (0..waits).fold(t.at(110).issue(WAVE, Vmem), |t, _| t.after(3).issue(WAVE, Immediate)).rewind(WAVE)
+        });
+        assert_eq!(got.losses().contains(&Cause::WindowOverflow), is_lost);
+    }
+}
+
+#[test]
+fn a_scale_load_is_the_first_cycle_of_its_matrix_instruction() {
+    let got = run(Gfx1250, "v_wmma_scale_f32", |t| t.at(110).operation(WAVE, 183).at(111).operation(WAVE, 178));
+    assert_eq!(got.waves[0].timings(), [(Valu, 110, 9, 0)]);
 }

@@ -44,6 +44,7 @@ fn fixed_operands(format: &str) -> &'static [u64] {
         // Vector registers as sources, for matrix and lane instructions; then the bits that must be one.
         "VOP1" | "VOP2" | "VOPC" => &[1 << 8, 0x7e << 17],
         "VOP3" | "VOP3P" | "VINTERP" => &[1 << 40, 1 << 49, 1 << 58, 0x7e, 1 << 14, 1 << 59, 1 << 60],
+        "VOPD3" => &[1 << 8, 1 << 40],
         "DS" => &[1 << 16, 1 << 17],
         "SMEM" => &[1 << 17, 1 << 16, 0x7c << 57],
         // No scalar address, in each generation's spelling; then the return and LDS bits.
@@ -51,7 +52,7 @@ fn fixed_operands(format: &str) -> &'static [u64] {
         "VFLAT" | "VSCRATCH" | "VGLOBAL" => &[0x7c, 1 << 52, 1 << 49],
         "MUBUF" | "VBUFFER" => &[1 << 16, 1 << 14, 1 << 15, 0x7c, 1 << 52, 1 << 55],
         "MIMG" => &[1 << 8, 0xf << 8, 1 << 12, 1 << 7, 1 << 15],
-        "VIMAGE" | "VSAMPLE" => &[1 << 22, 0xf << 22, 1 << 4],
+        "VIMAGE" | "VSAMPLE" => &[1 << 22, 0xf << 22, 1 << 4, 0x7c << 56 | 1],
         _ => &[],
     }
 }

@@ -39,13 +39,16 @@ pub fn source(generation: Generation) -> Result<String, Box<dyn Error>> {
 
 /// Tries each special source, and sees whether the instruction grows.
 fn trailer(llvm: &Llvm, found: &Found) -> Trailer {
-    if found.reading.size > found.encoding.size.into() {
-        return Trailer::ALWAYS;
+    match found.reading.size - u32::from(found.encoding.size) {
+        0 => {}
+        4 => return Trailer::ALWAYS,
+        _ => return Trailer::ALWAYS | Trailer::WIDE,
     }
     let grows = |&(_, source, value): &(Trailer, usize, u64)| {
         let reading =
             found.encoding.sources.get(source).and_then(|&it| llvm.read(&found.example.with(it, value).bytes()));
         reading.is_some_and(|reading| reading.size > found.reading.size)
     };
-    Trailer::CONDITIONS.into_iter().filter(grows).map(|(flag, ..)| flag).collect()
+    let wide = [0, 1, 2].map(|source| (Trailer::WIDE, source, Trailer::WIDE_LITERAL));
+    Trailer::CONDITIONS.into_iter().chain(wide).filter(grows).map(|(flag, ..)| flag).collect()
 }

@@ -11,12 +11,15 @@ fn compare(llvm: &Llvm, target: Target, candidate: Candidate, differences: &mut 
     let bytes = candidate.bytes();
     let Some(theirs) = llvm.read(&bytes) else { return false };
     let ours = isa::decode(target, &bytes).expect("no instruction is longer than MAX_SIZE");
-    // LLVM also accepts two things that no GPU does: a literal in a format that has none, and gfx9's v_fma_mix on RDNA.
+    // LLVM also accepts what no GPU does: a literal in a format that has none, two literals, and gfx9's v_fma_mix on RDNA.
     let has_sources = Encoding::of(target.generation(), candidate.0).is_some_and(|(_, it)| !it.sources.is_empty());
     let has_bad_literal =
         theirs.size == ours.shape.size + 4 && ["lit(", "/*Invalid "].iter().any(|it| theirs.text.contains(it));
     let is_old_mix = target.generation() > Generation::Gfx9 && matches!((candidate.0 >> 16) as u16, 0xd3a0..=0xd3a2);
-    if is_old_mix || !has_sources && has_bad_literal {
+    let has_two_literals = ["fmamk", "fmaak"].iter().any(|it| theirs.text.contains(it))
+        && theirs.text.contains("lit64(")
+        && theirs.size > ours.shape.size;
+    if is_old_mix || has_two_literals || !has_sources && has_bad_literal {
         return false;
     }
     let mut shape = Shape::from_text(target.generation(), theirs.text.as_bytes(), theirs.size);
@@ -56,7 +59,7 @@ fn every_opcode_agrees_with_every_special_source() {
             let class = isa::decode(target, &found.example.bytes()).unwrap().shape.class;
             assert!(class != Class::Unknown || found.encoding.name == "EXP", "{} has no class", found.reading.text);
             for source in found.encoding.sources {
-                for value in [0xe9, 0xea, 0xf9, 0xfa, 0xff, 0x1ff] {
+                for value in [0xe9, 0xea, 0xf9, 0xfa, 0xfe, 0xff, 0x1ff] {
                     compare(&llvm, target, found.example.with(*source, value), &mut differences);
                 }
             }
@@ -101,6 +104,12 @@ fn scaled_matrix_instructions_agree() {
         let candidate = Candidate(0x0002_3318_d3ac_0000, 0x0402_1904_0000_0800 | opcode << 16);
         assert!(compare(&llvm, Target::Gfx950, candidate, &mut differences));
         assert_eq!(isa::decode(Target::Gfx950, &candidate.bytes()).unwrap().shape.class, Class::ScaledMatrix);
+    }
+    let llvm = Llvm::new(Target::Gfx1250).unwrap();
+    for scale in [0x0402_0902_cc35_0000, 0x0402_0902_cc3a_0000] {
+        for matrix in [0x04a2_3108_cc33_0000, 0x1c02_0108_cc88_4000] {
+            assert!(compare(&llvm, Target::Gfx1250, Candidate(scale, matrix), &mut differences));
+        }
     }
     assert_none(&differences);
 }

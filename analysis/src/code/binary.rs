@@ -84,7 +84,7 @@ fn index(bytes: &[u8]) -> Result<(Processor, Vec<Function>, Vec<Segment>), Strin
     let flags = header.e_flags(LittleEndian).0;
     let processor = Processor::from_elf_flags(flags).ok_or_else(|| {
         format!(
-            "it is for a GPU that wavetap does not know (ELF machine {:#x}); gfx90a to gfx1201 are known",
+            "it is for a GPU that wavetap does not know (ELF machine {:#x}); gfx90a to gfx1250 are known",
             flags as u8
         )
     })?;

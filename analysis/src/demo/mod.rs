@@ -37,6 +37,11 @@ pub fn kernel() -> Vec<Statement> {
     (1..).zip(SOURCE.lines()).filter_map(statement).collect()
 }
 
+/// The kernel's machine code.
+pub fn code() -> Vec<u8> {
+    kernel().into_iter().flat_map(|statement| statement.bytes).collect()
+}
+
 /// A simulated trace of the kernel, with this many waves on the traced CU.
 pub fn trace(waves: usize) -> Vec<u8> {
     simulation::run(&kernel(), ENTRY, waves)

@@ -14,12 +14,14 @@ pub mod trace;
 use core::ffi::{CStr, c_char};
 use wavetap_core::{Processor, Target, pm4, sqtt};
 
+#[cfg(not(feature = "hosted"))]
 #[link(name = "c")]
 unsafe extern "C" {
     #[cfg_attr(feature = "proof", link_name = "wavetap_can_panic")]
     safe fn abort() -> !;
 }
 
+#[cfg(not(feature = "hosted"))]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
     abort()
@@ -58,7 +60,7 @@ pub extern "C" fn wavetap_status_string(status: i32) -> *const c_char {
         c"the GPU's name or geometry is not one that wavetap knows; give a name such as gfx942",
         c"the trace is empty or begins with zeros, so the GPU never wrote it; capture again",
         c"the bytes do not begin with a trace's header; on gfx9, put wavetap_written's header first",
-        c"the trace is from a GPU newer than gfx1201",
+        c"the trace is from a GPU newer than gfx1250",
         c"the CU is above 15",
         c"the SIMDs are above 15, or on gfx9 none",
         c"the GPU has none of these engines, or that one is not traced",

@@ -50,7 +50,7 @@ typedef rocprofiler_thread_trace_decoder_status_t (*rocprof_trace_decoder_isa_ca
  * Returns SUCCESS, a record callback's own failure, or:
  *   ERROR_INVALID_ARGUMENT     a callback is null
  *   ERROR_INVALID_SHADER_DATA  a buffer does not begin with a trace header
- *   ERROR_NOT_IMPLEMENTED      a trace is from a GPU newer than gfx1201
+ *   ERROR_NOT_IMPLEMENTED      a trace is from a GPU newer than gfx1250
  *   ERROR_OUT_OF_RESOURCES     memory ran out */
 rocprofiler_thread_trace_decoder_status_t rocprof_trace_decoder_parse_data(
     rocprof_trace_decoder_se_data_callback_t se_data_callback, rocprof_trace_decoder_trace_callback_t trace_callback,

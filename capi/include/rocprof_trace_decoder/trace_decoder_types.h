@@ -75,7 +75,7 @@ typedef struct rocprofiler_thread_trace_decoder_occupancy_t {
     uint32_t pipe_id : 4;
     uint32_t is_ext : 1; /* set when the token has a workgroup_id */
     uint32_t workgroup_id : 7;
-    uint32_t cluster_id : 5; /* always 0 on the supported GPUs */
+    uint32_t cluster_id : 5; /* gfx1250: its cluster of workgroups, or 0 */
     uint32_t _rsvd : 11;
 } rocprofiler_thread_trace_decoder_occupancy_t;
 
@@ -130,7 +130,7 @@ typedef struct rocprofiler_thread_trace_decoder_wave_t {
     uint8_t contexts;   /* how often its context was switched */
     uint8_t dispatcher; /* micro-engine << 4 | pipe */
     uint8_t workgroup_id;
-    uint8_t cluster_id; /* always 0 on the supported GPUs */
+    uint8_t cluster_id; /* gfx1250: its cluster of workgroups, or 0 */
     uint8_t reserved;
     uint64_t size; /* sizeof this struct */
     int64_t begin_time;

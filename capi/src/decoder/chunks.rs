@@ -38,7 +38,8 @@ impl Chunks {
     fn start(&self, index: u64, chunk: &[u8], patience: Duration) -> Result<Option<(Outline<Heap>, usize)>, Status> {
         if index == 0 {
             let outline = Outline::new(u64::from_le_bytes(*chunk.first_chunk().ok_or(Status::INVALID_ARGUMENT)?))?;
-            let is_cut_at_bytes = matches!(outline.header().generation, Generation::Gfx9 | Generation::Gfx12);
+            let is_cut_at_bytes =
+                matches!(outline.header().generation, Generation::Gfx9 | Generation::Gfx12 | Generation::Gfx1250);
             return if is_cut_at_bytes { Ok(Some((outline, 8))) } else { Err(Status::NOT_IMPLEMENTED) };
         }
         let states = self.states.lock().unwrap_or_else(PoisonError::into_inner);

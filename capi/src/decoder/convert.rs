@@ -41,7 +41,7 @@ impl abi::Wave {
             contexts: wave.contexts,
             dispatcher: wave.pipe.engine << 4 | wave.pipe.pipe,
             workgroup: wave.workgroup,
-            cluster: 0,
+            cluster: wave.cluster,
             reserved: 0,
             size: size_of::<Self>() as u64,
             begin: wave.begin.0,
@@ -57,7 +57,8 @@ impl abi::Wave {
 impl From<sqtt::Occupancy> for abi::Occupancy {
     fn from(it: sqtt::Occupancy) -> Self {
         let Place { cu, simd, slot } = it.place;
-        let workgroup = it.workgroup.map_or(0, |workgroup| 1 << 8 | u32::from(workgroup) << 9);
+        let workgroup =
+            it.workgroup.map_or(0, |workgroup| 1 << 8 | u32::from(workgroup) << 9) | u32::from(it.cluster) << 16;
         let flags = u32::from(it.is_start) | u32::from(it.pipe.engine) << 1 | u32::from(it.pipe.pipe) << 4 | workgroup;
         Self { pc: it.entry.into(), time: it.time.0 as u64, reserved: 0, cu, simd, slot, flags }
     }

@@ -27,9 +27,9 @@ fn an_unwritten_trace_is_named_and_spoils_no_other_engine() {
 
 #[test]
 fn a_file_that_is_no_trace_fails_alone_and_is_a_problem_among_traces() {
-    let newer = (0x11u64 | 5 << 7).to_le_bytes().to_vec();
+    let newer = (0x11u64 | 6 << 7).to_le_bytes().to_vec();
     for (bytes, kind, words) in
-        [(object("k"), "not_a_trace", "it is not a thread trace"), (newer, "unsupported_trace", "trace format 5")]
+        [(object("k"), "not_a_trace", "it is not a thread trace"), (newer, "unsupported_trace", "trace format 6")]
     {
         let folder = Folder::capture().with(SECOND_TRACE, bytes);
         assert_problem(&folder.report("."), "partial", kind, words);
@@ -100,12 +100,12 @@ fn without_waves_on_the_traced_cu_the_others_are_named() {
 
 #[test]
 fn the_wrong_code_object_is_named() {
-    let other_kernel = kernel_bytes()[..12].iter().chain(&kernel_bytes()[28..]).copied().collect::<Vec<_>>();
+    let other_kernel = demo::code()[..12].iter().chain(&demo::code()[28..]).copied().collect::<Vec<_>>();
     let cases = [
         (wavetap_tests::elf::code_object("gfx942", "k", &other_kernel), "wrong_code", "does not match the trace"),
         (wavetap_tests::elf::code_object("gfx942", "k", &[]), "wrong_code", "has no code at address 0x1000"),
         (
-            wavetap_tests::elf::code_object("gfx1100", "k", &kernel_bytes()),
+            wavetap_tests::elf::code_object("gfx1100", "k", &demo::code()),
             "wrong_code",
             "is for gfx1100, but the trace is gfx9's",
         ),
@@ -125,7 +125,7 @@ fn the_wrong_code_object_is_named() {
 fn bad_paths_and_options_say_what_to_do() {
     let folder = Folder::capture()
         .with("notes/readme.txt", "")
-        .with("raw.bin", kernel_bytes())
+        .with("raw.bin", demo::code())
         .with("code.json", "{\"code\": [[1]]}");
     folder.run("report nowhere").fails(1, "cannot read nowhere");
     folder.run("report notes").fails(1, "has no .att file");

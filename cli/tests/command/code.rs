@@ -73,8 +73,7 @@ fn given_code_stands_in_for_a_missing_code_object() {
 
 #[test]
 fn absolute_addresses_need_a_load_address() {
-    let folder =
-        Folder::new().with("se0.att", absolute_trace()).with("k.out", object("k")).with("k.bin", kernel_bytes());
+    let folder = Folder::new().with("se0.att", absolute_trace()).with("k.out", object("k")).with("k.bin", demo::code());
     assert_problem(&folder.report("."), "partial", "missing_code", "give --code FILE@ADDRESS");
     assert_problem(
         &folder.report(". --code k.out"),
@@ -139,6 +138,7 @@ fn llvm_gives_the_operands() {
     assert!(found.stdout.contains("s_waitcnt vmcnt(1)"), "{}", found.stdout);
 }
 
+/// Row 13 of the field failures.
 #[test]
 #[ignore = "needs LLVM 22"]
 fn an_instruction_that_llvm_rejects_shows_its_words() {

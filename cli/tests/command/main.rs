@@ -18,12 +18,8 @@ const CSV: &str = "stats_ui_output_agent_7_dispatch_3.csv";
 /// The instructions that one wave of the demo's kernel executes.
 const PATH_LENGTH: u64 = 333;
 
-fn kernel_bytes() -> Vec<u8> {
-    demo::kernel().into_iter().flat_map(|statement| statement.bytes).collect()
-}
-
 fn object(symbol: &str) -> Vec<u8> {
-    wavetap_tests::elf::code_object("gfx942", symbol, &kernel_bytes())
+    wavetap_tests::elf::code_object("gfx942", symbol, &demo::code())
 }
 
 /// A folder to run the command in.

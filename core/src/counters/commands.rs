@@ -33,7 +33,7 @@ impl Set {
         let (all_units, sq_stages, memory_stages) = match generation {
             Gfx9 => (0x0f0f_f000, 0xffff_0057, 0xffff_007f),
             Gfx10 => (0xf000, 0x57, 0x7f),
-            Gfx11 | Gfx12 => (0, 0x55, 0x55),
+            _ => (0, 0x55, 0x55),
         };
         commands.wait_idle().reach_all();
         if generation == Gfx9 {

@@ -44,7 +44,7 @@ impl Class {
         match text {
             [b'v', b'_', name @ ..] => match generation {
                 Generation::Gfx9 if name.starts_with(b"mfma_scale_") => Self::ScaledMatrix,
-                Generation::Gfx12 if name.starts_with(b"mov_b64") => Self::WideMove,
+                Generation::Gfx12 | Generation::Gfx1250 if name.starts_with(b"mov_b64") => Self::WideMove,
                 _ => Self::Valu,
             },
             [b's', b'_', name @ ..] => scalar(generation, name),
@@ -61,6 +61,8 @@ macro_rules! begins {
 fn scalar(generation: Generation, name: &[u8]) -> Class {
     if begins!(name, "delay" | "wait_alu" | "wait_dep" | "set_vgpr") {
         Class::Silent
+    } else if begins!(name, "setprio_inc") {
+        Class::Salu
     } else if begins!(name, "cbranch" | "branch") {
         Class::Branch
     } else if begins!(name, "barrier") {
@@ -71,7 +73,7 @@ fn scalar(generation: Generation, name: &[u8]) -> Class {
         }
     } else if begins!(name, "wait" | "nop" | "clause" | "endpgm" | "sendmsg" | "sleep" | "wakeup" | "trap" | "ttrace")
         || begins!(name, "setprio" | "sethalt" | "setkill" | "setvskip" | "set_inst" | "inst_prefetch" | "version")
-        || begins!(name, "icache_inv" | "incperf" | "decperf")
+        || begins!(name, "icache_inv" | "incperf" | "decperf" | "monitor")
     {
         Class::Immediate
     } else if begins!(name, "load" | "store" | "buffer" | "scratch" | "atomic" | "atc" | "prefetch")
@@ -92,7 +94,10 @@ fn memory(generation: Generation, name: &[u8]) -> Class {
         Class::Flat
     } else if begins!(name, "buffer_nop") {
         Class::Silent
-    } else if begins!(name, "global_" | "buffer_" | "tbuffer_" | "scratch_" | "image_") {
+    } else if begins!(
+        name,
+        "global_" | "buffer_" | "tbuffer_" | "scratch_" | "image_" | "cluster_" | "tensor_" | "dds_"
+    ) {
         Class::Vmem
     } else {
         Class::Unknown

@@ -33,6 +33,7 @@ impl Encoding {
             Generation::Gfx10 => GFX10,
             Generation::Gfx11 => GFX11,
             Generation::Gfx12 => GFX12,
+            Generation::Gfx1250 => GFX1250,
         }
     }
 
@@ -129,14 +130,23 @@ const GFX11: &[Encoding] = &[
     Encoding::new("MIMG", 0b111100, 6, bits(18, 25), 8, Vmem).extra_words(bit(0)),
 ];
 
+const WIDE_SMEM: Encoding = Encoding::new("SMEM", 0b111101, 6, bits(13, 18), 8, Smem);
+const VBUFFER: Encoding = Encoding::new("VBUFFER", 0b110001, 6, bits(14, 21), 12, Vmem);
+const VFLAT: Encoding = Encoding::new("VFLAT", 0b11101100, 8, bits(14, 21), 12, Flat);
+const VSCRATCH: Encoding = Encoding::new("VSCRATCH", 0b11101101, 8, bits(14, 21), 12, Vmem);
+const VGLOBAL: Encoding = Encoding::new("VGLOBAL", 0b11101110, 8, bits(14, 21), 12, Vmem);
+const VIMAGE: Encoding = Encoding::new("VIMAGE", 0b110100, 6, bits(14, 21), 12, Vmem);
+
 #[rustfmt::skip]
 const GFX12: &[Encoding] = &[
     VOPC, VOP1, VOP2, SOPP, SOPC, SOP1, SOPK, SOP2, VOP3, VOP3P, VOPD, VINTERP, LDSDIR, DS, EXP,
-    Encoding::new("SMEM", 0b111101, 6, bits(13, 18), 8, Smem),
-    Encoding::new("VBUFFER", 0b110001, 6, bits(14, 21), 12, Vmem),
-    Encoding::new("VFLAT", 0b11101100, 8, bits(14, 21), 12, Flat),
-    Encoding::new("VSCRATCH", 0b11101101, 8, bits(14, 21), 12, Vmem),
-    Encoding::new("VGLOBAL", 0b11101110, 8, bits(14, 21), 12, Vmem),
-    Encoding::new("VIMAGE", 0b110100, 6, bits(14, 21), 12, Vmem),
+    WIDE_SMEM, VBUFFER, VFLAT, VSCRATCH, VGLOBAL, VIMAGE,
     Encoding::new("VSAMPLE", 0b111001, 6, bits(14, 21), 12, Vmem),
+];
+
+#[rustfmt::skip]
+const GFX1250: &[Encoding] = &[
+    VOPC, VOP1, VOP2, SOPP, SOPC, SOP1, SOPK, SOP2, VOP3, VOP3P.high_opcode(bit(23)), VOPD, DS,
+    WIDE_SMEM, VBUFFER, VFLAT, VSCRATCH, VGLOBAL, VIMAGE,
+    Encoding::new("VOPD3", 0b11001111, 8, bits(12, 23), 12, Valu),
 ];

@@ -94,17 +94,21 @@ fn identify(target: Target, word: u64) -> (Option<&'static str>, u32, Class) {
         return (None, 4, Class::Unknown);
     };
     let found = tables::find(target, format, encoding.opcode_of(word));
-    let trailer = found.map_or(Trailer::all().difference(Trailer::ALWAYS), |(_, trailer)| trailer);
-    let trails = trailer.follows(encoding.sources, word);
-    let words = u32::from(encoding.extra_words.byte(word)).wrapping_add(trails.into());
+    let trailer = found.map_or(Trailer::all().difference(Trailer::ALWAYS | Trailer::WIDE), |(_, trailer)| trailer);
+
+    let words = u32::from(encoding.extra_words.byte(word)).wrapping_add(trailer.words(encoding.sources, word));
     (found.map(|(mnemonic, _)| mnemonic), words.wrapping_mul(4).wrapping_add(encoding.size.into()), encoding.class)
 }
 
-/// On gfx950 a scale load and the matrix instruction after it issue, and disassemble, as one.
+/// On gfx950 and gfx1250 a scale load and the matrix instruction after it issue, and disassemble, as one.
 fn scaled_matrix(target: Target, first: u64, second: u64) -> Option<&'static str> {
     match (target, (first >> 16) as u16, (second >> 16) as u16) {
         (Target::Gfx950, 0xd3ac, 0xd3ad) => Some("v_mfma_scale_f32_16x16x128_f8f6f4"),
         (Target::Gfx950, 0xd3ac, 0xd3ae) => Some("v_mfma_scale_f32_32x32x64_f8f6f4"),
+        (Target::Gfx1250, 0xcc35, 0xcc33) => Some("v_wmma_scale_f32_16x16x128_f8f6f4"),
+        (Target::Gfx1250, 0xcc35, 0xcc88) => Some("v_wmma_scale_f32_32x16x128_f4"),
+        (Target::Gfx1250, 0xcc3a, 0xcc33) => Some("v_wmma_scale16_f32_16x16x128_f8f6f4"),
+        (Target::Gfx1250, 0xcc3a, 0xcc88) => Some("v_wmma_scale16_f32_32x16x128_f4"),
         _ => None,
     }
 }

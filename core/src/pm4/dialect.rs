@@ -44,7 +44,7 @@ impl Dialect {
             Generation::Gfx9 => (0x5, 0x0210_2500, 0x0200_2500, 4),
             Generation::Gfx10 => (0x405, 0x0010_0204, 0x200, 4),
             Generation::Gfx11 => (0x5, 0x0010_0200, 0x200, 16),
-            Generation::Gfx12 => (0x0600_6005, 0x0610_6200, 0x0600_6200, 4),
+            Generation::Gfx12 | Generation::Gfx1250 => (0x0600_6005, 0x0610_6200, 0x0600_6200, 4),
         };
         let jump = if generation == Generation::Gfx12 { 0x3080_0000 } else { 0x1080_0000 };
         Self { privileged_write, read, read_counter, poll_interval, jump }

@@ -48,7 +48,7 @@ impl Gpu {
     pub fn check(&self) -> Result<(), Error> {
         let is_even = self.engines.checked_rem(self.dies) == Some(0);
         match self.target {
-            Target::Gfx1010 => Err(Error::UnsupportedGpu),
+            Target::Gfx1010 | Target::Gfx1250 => Err(Error::UnsupportedGpu),
             _ if is_even && self.dies <= 8 && (1..=MAX_ENGINES).contains(&self.engines) && self.arrays > 0 => Ok(()),
             _ => Err(Error::UnsupportedGpu),
         }

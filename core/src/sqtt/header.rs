@@ -35,7 +35,7 @@ impl fmt::Display for Error {
             ),
             Self::NewerVersion(version) => write!(
                 f,
-                "it has trace format {version}, and wavetap reads 1 to 4 (gfx10 to gfx1201) and gfx9; \
+                "it has trace format {version}, and wavetap reads 1 to 5 (gfx10 to gfx1250) and gfx9; \
                  use AMD's decoder for this GPU"
             ),
         }
@@ -61,6 +61,8 @@ pub struct Header {
     pub double_derate: u8,
     /// On gfx12, whether `s_barrier_wait` may leave no token.
     pub hides_barrier_waits: bool,
+    /// On gfx1250, whether a transcendental operation takes two cycles instead of four.
+    pub has_fast_transcendentals: bool,
 }
 
 const MAGIC: u64 = 0x11;
@@ -79,6 +81,9 @@ const DOUBLE_RATE: Field = bits(28, 31);
 const DOUBLE_DERATE: Field = bits(33, 35);
 const HIDES_BARRIER_WAITS: Field = bit(59);
 
+const GFX1250_WGP: Field = bits(15, 18);
+const FAST_TRANSCENDENTALS: Field = bit(60);
+
 impl Header {
     /// A header for CU 0 and SIMD 0, with full-rate double precision.
     pub const fn new(generation: Generation) -> Self {
@@ -90,6 +95,7 @@ impl Header {
             double_cycles: 1,
             double_derate: 1,
             hides_barrier_waits: false,
+            has_fast_transcendentals: false,
         }
     }
 
@@ -103,7 +109,12 @@ impl Header {
             (MAGIC, 1 | 2) => Generation::Gfx10,
             (MAGIC, 3) => Generation::Gfx11,
             (MAGIC, 4) => Generation::Gfx12,
-            (MAGIC, version @ 5..8) => return Err(Error::NewerVersion(version)),
+            (MAGIC, 5) => {
+                let (cu, simd) = (ARRAY.byte(word) << 7 | GFX1250_WGP.byte(word), SIMD.byte(word));
+                let has_fast_transcendentals = FAST_TRANSCENDENTALS.is_set(word);
+                return Ok(Self { cu, simd, has_fast_transcendentals, ..Self::new(Generation::Gfx1250) });
+            }
+            (MAGIC, version @ 6..8) => return Err(Error::NewerVersion(version)),
             _ if word == 0 => return Err(Error::Zeros),
             _ => return Err(Error::NotATrace),
         };
@@ -132,7 +143,8 @@ impl Header {
         MAGIC
             | VERSION.put((self.generation as u64).wrapping_add(1))
             | SIMD.put(self.simd.into())
-            | WGP.put(cu)
+            | if self.generation == Generation::Gfx1250 { GFX1250_WGP } else { WGP }.put(cu)
+            | FAST_TRANSCENDENTALS.put(self.has_fast_transcendentals.into())
             | ARRAY.put(cu >> 7)
             | DOUBLE_RATE.put(self.double_cycles.trailing_zeros().wrapping_add(1).into())
             | DOUBLE_DERATE.put(self.double_derate.trailing_zeros().into())

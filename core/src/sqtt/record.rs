@@ -65,6 +65,18 @@ pub struct Place {
     pub slot: u8,
 }
 
+impl Place {
+    /// The places in a shader engine: two arrays of 16 CUs, each with four SIMDs of 32 slots.
+    pub const COUNT: usize = 4096;
+
+    /// A number below [`Self::COUNT`] that no other place has.
+    #[inline]
+    pub fn index(self) -> usize {
+        let cu = usize::from(self.cu >> 7 << 4 | self.cu & 15);
+        (usize::from(self.slot) << 7 | cu << 2 | usize::from(self.simd)) % Self::COUNT
+    }
+}
+
 /// The part of the command processor that did something.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromZeros)]
 pub struct Pipe {
@@ -89,6 +101,8 @@ pub struct Occupancy {
     pub pipe: Pipe,
     /// Its workgroup's slot in the CU, if the token has that field.
     pub workgroup: Option<u8>,
+    /// At a start on gfx1250, its cluster of workgroups, or 0 for none.
+    pub cluster: u8,
 }
 
 bitflags::bitflags! {

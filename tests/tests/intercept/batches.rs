@@ -1,8 +1,8 @@
 //! Many packets in one call, as newer runtimes send them.
 
-use crate::model::{Lane, Shared, dispatch};
 use wavetap_core::aql::{Kind, Packet, Signal};
 use wavetap_core::intercept::{Batch, FixedPool, MAX_EXPANSION, Miss, Queue, Signals, Wrap, pool_size};
+use wavetap_tests::intercept::{Lane, Shared, dispatch};
 
 fn started() -> Shared {
     let shared = Shared::default();

@@ -1,9 +1,9 @@
 //! Every order in which two queues, their hosts, and whoever starts, stops and destroys can take their steps.
 
-use crate::model::{Lane, Shared, dispatch};
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use wavetap_core::intercept::Miss;
+use wavetap_tests::intercept::{Lane, Shared, dispatch};
 
 /// The dispatches of each queue.
 const DISPATCHES: [u64; 2] = [2, 1];

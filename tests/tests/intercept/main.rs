@@ -2,5 +2,4 @@
 
 mod batches;
 mod interleavings;
-mod model;
 mod switch;

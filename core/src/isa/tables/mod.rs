@@ -7,12 +7,13 @@ use crate::{Generation, Target};
 #[rustfmt::skip] mod gfx10;
 #[rustfmt::skip] mod gfx11;
 #[rustfmt::skip] mod gfx12;
+#[rustfmt::skip] mod gfx1250;
 
 /// An opcode, the set of targets that have it, the [`Trailer`] bits, and its mnemonic. Sorted by opcode.
 type Row = (u16, u8, u8, &'static str);
 
 bitflags::bitflags! {
-    /// When one more word follows an instruction's fixed part.
+    /// When one more word, or two, follow an instruction's fixed part.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
     pub struct Trailer: u8 {
         /// When the first source is a literal.
@@ -29,6 +30,8 @@ bitflags::bitflags! {
         const SDWA = 32;
         /// Always: the word is a constant.
         const ALWAYS = 64;
+        /// Two words: always with [`Self::ALWAYS`], and otherwise when a source is a literal of 64 bits.
+        const WIDE = 128;
     }
 }
 
@@ -44,12 +47,22 @@ impl Trailer {
         (Self::SDWA, 0, 0xf9),
     ];
 
-    /// Whether a word follows the instruction `word`, which has these sources.
-    pub(super) fn follows(self, sources: &[Field], word: u64) -> bool {
+    /// The source that stands for a literal of 64 bits.
+    pub const WIDE_LITERAL: u64 = 0xfe;
+
+    /// How many words follow the instruction `word`, which has these sources.
+    pub(super) fn words(self, sources: &[Field], word: u64) -> u32 {
+        let is_wide = |(source, flag): (&Field, Self)| self.contains(flag) && source.get(word) == Self::WIDE_LITERAL;
+        if self.contains(Self::WIDE)
+            && (self.contains(Self::ALWAYS)
+                || sources.iter().zip([Self::LITERAL_0, Self::LITERAL_1, Self::LITERAL_2]).any(is_wide))
+        {
+            return 2;
+        }
         let holds = |(flag, source, value): (Self, usize, u64)| {
             self.contains(flag) && sources.get(source).is_some_and(|source| source.get(word) == value)
         };
-        self.contains(Self::ALWAYS) || Self::CONDITIONS.into_iter().any(holds)
+        (self.contains(Self::ALWAYS) || Self::CONDITIONS.into_iter().any(holds)).into()
     }
 }
 
@@ -60,6 +73,7 @@ pub(super) fn find(target: Target, format: usize, opcode: u16) -> Option<(&'stat
         Generation::Gfx10 => gfx10::FORMATS,
         Generation::Gfx11 => gfx11::FORMATS,
         Generation::Gfx12 => gfx12::FORMATS,
+        Generation::Gfx1250 => gfx1250::FORMATS,
     };
     let rows = formats.get(format)?;
     let from = rows.get(rows.partition_point(|row| row.0 < opcode)..)?;

@@ -87,7 +87,7 @@ impl Registers {
             Generation::Gfx9 => None,
             Generation::Gfx10 => Some(&GFX10),
             Generation::Gfx11 => Some(&GFX11),
-            Generation::Gfx12 => Some(&GFX12),
+            Generation::Gfx12 | Generation::Gfx1250 => Some(&GFX12),
         }
     }
 

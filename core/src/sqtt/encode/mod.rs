@@ -17,6 +17,7 @@ mod tokens;
 mod waves;
 
 use super::Header;
+use super::token::rdna::Recent;
 use crate::{Cycles, Generation};
 
 /// Builds a trace. Each call writes at the current time, which gfx9 rounds down to a multiple of four cycles.
@@ -30,12 +31,21 @@ pub struct Encoder<W> {
     /// The nibbles written, and the last of them if it only half fills a byte.
     nibbles: u64,
     half: u8,
+    recent: Recent,
 }
 
 impl<W: Extend<u8>> Encoder<W> {
     /// Starts a trace with this header.
     pub fn new(header: Header, out: W) -> Self {
-        let mut encoder = Self { header, out, now: Cycles::ZERO, written: Cycles::ZERO, nibbles: 0, half: 0 };
+        let mut encoder = Self {
+            header,
+            out,
+            now: Cycles::ZERO,
+            written: Cycles::ZERO,
+            nibbles: 0,
+            half: 0,
+            recent: Recent::default(),
+        };
         encoder.put(header.word(), 16);
         encoder
     }

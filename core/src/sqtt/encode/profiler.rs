@@ -104,7 +104,7 @@ impl<W: Extend<u8>> Encoder<W> {
         if self.is_gfx9() {
             self.gfx9(gfx9::Kind::Misc, gfx9::misc::TYPE.put(gfx9::misc::SAVE_CONTEXT))
         } else {
-            self.rdna(rdna::Kind::Misc, rdna::misc::SAVE_CONTEXT.put(1))
+            self.rdna(rdna::Kind::Misc, self.format().misc_fields(rdna::misc::SAVE_CONTEXT.put(1)))
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What waves write. Instructions are only traced in the header's CU and, on RDNA, its SIMD.
 
 use super::Encoder;
+use crate::Generation;
 use crate::sqtt::event::{Action, Gfx9Operation, Operation};
 use crate::sqtt::token::{gfx9, rdna};
 use crate::sqtt::{Category, Place};
@@ -55,7 +56,11 @@ impl<W: Extend<u8>> Encoder<W> {
     pub fn issue(&mut self, place: Place, category: Category) -> &mut Self {
         match category {
             Category::Immediate if self.is_gfx9() => self.attempt(place, gfx9::issue::IMMEDIATE),
-            Category::Immediate => self.rdna(rdna::Kind::Immediate, rdna::SLOT.put(place.slot.into())),
+            Category::Immediate => self.rdna(rdna::Kind::Immediate, self.format().immediate.put(place.slot.into())),
+            Category::Valu if self.header.generation == Generation::Gfx1250 => match self.recent_vector(place.slot) {
+                Some(()) => self,
+                None => self.perform(place, category, Action::Issue),
+            },
             Category::Valu if !self.is_gfx9() => self.rdna(rdna::Kind::Vector, rdna::SLOT.put(place.slot.into())),
             _ => self.perform(place, category, Action::Issue),
         }
@@ -105,6 +110,11 @@ impl<W: Extend<u8>> Encoder<W> {
             .target(place, address)
     }
 
+    /// A gfx1250 wave goes back to its last memory instruction, which it then issues again.
+    pub fn rewind(&mut self, place: Place) -> &mut Self {
+        self.perform(place, Category::None, Action::Rewind)
+    }
+
     /// A wave runs `s_ttracedata`. This writes the value alone, not the instruction.
     pub fn shader_data(&mut self, place: Place, value: u32) -> &mut Self {
         if self.is_gfx9() {
@@ -126,6 +136,7 @@ impl<W: Extend<u8>> Encoder<W> {
             return self.gfx9(gfx9::Kind::Instruction, gfx9_slot(place) | gfx9::instruction::TYPE.put(code.into()));
         }
         let format = self.format();
+        self.recent.note_operation(place.slot, code);
         self.rdna(rdna::Kind::Instruction, format.slot.put(place.slot.into()) | format.operation.put(code.into()))
     }
 

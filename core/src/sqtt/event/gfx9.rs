@@ -191,7 +191,15 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         }
         if self.events.residents.running.replace(place, Some(entry)).is_none() {
             let workgroup = Some(wave::WORKGROUP.byte(bits));
-            self.sink.record(Record::Occupancy(Occupancy { time, place, is_start: true, entry, pipe, workgroup }));
+            self.sink.record(Record::Occupancy(Occupancy {
+                time,
+                place,
+                is_start: true,
+                entry,
+                pipe,
+                workgroup,
+                cluster: 0,
+            }));
         }
     }
 

@@ -102,6 +102,7 @@ impl<S: Storage, K: EventSink> TokenSink for Connected<'_, S, K> {
             Generation::Gfx10 => self.rdna_tokens::<1>(tokens),
             Generation::Gfx11 => self.rdna_tokens::<2>(tokens),
             Generation::Gfx12 => self.rdna_tokens::<3>(tokens),
+            Generation::Gfx1250 => self.rdna_tokens::<4>(tokens),
         }
     }
 

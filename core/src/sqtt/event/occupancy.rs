@@ -3,34 +3,25 @@
 use crate::sqtt::{Pc, Place};
 use zerocopy::FromZeros;
 
-/// Two shader arrays of 16 CUs, each with four SIMDs of 32 slots.
-const PLACES: usize = 4096;
-
 /// The entry point of the wave in each place.
 #[derive(FromZeros)]
 pub(super) struct Places {
     /// One bit for each place, so that clearing leaves the large array alone.
-    taken: [u64; PLACES / 64],
-    entries: [Pc; PLACES],
+    taken: [u64; Place::COUNT / 64],
+    entries: [Pc; Place::COUNT],
 }
 
 impl Places {
     #[inline]
-    fn index(place: Place) -> usize {
-        let cu = usize::from(place.cu >> 7 << 4 | place.cu & 15);
-        (usize::from(place.slot) << 7 | cu << 2 | usize::from(place.simd)) % PLACES
-    }
-
-    #[inline]
     pub fn get(&self, place: Place) -> Option<Pc> {
-        let at = Self::index(place);
+        let at = place.index();
         (self.taken[at / 64] & 1 << (at % 64) != 0).then(|| self.entries[at])
     }
 
     /// Sets or clears a place, and returns what it held.
     #[inline]
     pub fn replace(&mut self, place: Place, entry: Option<Pc>) -> Option<Pc> {
-        let (at, former) = (Self::index(place), self.get(place));
+        let (at, former) = (place.index(), self.get(place));
         let (word, bit) = (&mut self.taken[at / 64], 1 << (at % 64));
         *word &= !bit;
         if let Some(entry) = entry {

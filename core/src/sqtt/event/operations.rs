@@ -25,6 +25,10 @@ pub enum Action {
     Replay,
     /// It is no instruction of a compute kernel.
     Ignore,
+    /// The wave goes back to its last memory instruction, to try it again (gfx1250).
+    Rewind,
+    /// The wave loads the scales of its next operation, which is one instruction with this (gfx1250).
+    Scale,
 }
 
 /// An RDNA operation.
@@ -150,15 +154,29 @@ const AFTER_GFX10: &[Row] = &[
 
 const GFX11: &[Row] = &[other(90, Vmem, up_to(12)), issue(118, Lds, &[6])];
 
-const GFX12: &[Row] = &[
-    issue(118, Bvh, &[6]),
+const GFX12: &[Row] =
+    &[issue(118, Bvh, &[6]), issue(121, Bvh, &[10]), issue(140, Valu, &[8, 16, 32, 64]), issue(146, Valu, &[1, 1])];
+
+const GFX1250: &[Row] = &[
+    issue(16, Valu, &[32, 8]),
+    issue(26, Flat, &[1, 2]),
+    (79, Category::None, Action::Rewind, &[0]),
+    issue(157, Vmem, &[1, 1, 1, 2, 2, 3, 5]),
+    issue(169, Valu, &[1]),
+    issue(170, Vmem, &[1, 1]),
+    issue(173, Lds, &[1]),
+    issue(174, Message, &[1]),
+    issue(175, Valu, &[16, 32, 16, 8, 16, 1, 4, 2]),
+    (183, Category::None, Action::Scale, &[0]),
+    issue(184, Valu, &[4]),
+    issue(187, Valu, &[32]),
+];
+
+const AFTER_GFX11: &[Row] = &[
     other(120, Lds, &[10]),
-    issue(121, Bvh, &[10]),
     issue(122, Message, &[1]),
     issue(135, Salu, &[1, 1, 1]),
     issue(138, Message, &[1]),
-    issue(140, Valu, &[8, 16, 32, 64]),
-    issue(146, Valu, &[1, 1]),
     issue(150, Smem, &[1, 1]),
     issue(152, Salu, &[3]),
     issue(153, Valu, &[1]),
@@ -192,7 +210,8 @@ impl Operation {
     /// The meaning of every code, as if double precision ran at full rate.
     pub(crate) fn unscaled(generation: Generation) -> &'static [Self; 256] {
         match generation {
-            Generation::Gfx12 => const { &table(&[COMMON, AFTER_GFX10, GFX12]) },
+            Generation::Gfx1250 => const { &table(&[COMMON, AFTER_GFX10, AFTER_GFX11, GFX1250]) },
+            Generation::Gfx12 => const { &table(&[COMMON, AFTER_GFX10, AFTER_GFX11, GFX12]) },
             Generation::Gfx11 => const { &table(&[COMMON, BEFORE_GFX12, AFTER_GFX10, GFX11]) },
             _ => const { &table(&[COMMON, BEFORE_GFX12, GFX10]) },
         }
@@ -203,10 +222,14 @@ impl Operation {
         let (rate, derate) = (header.double_cycles, u16::from(header.double_derate));
         let mut operations = *Self::unscaled(header.generation);
         let doubles: &[u8] = match header.generation {
+            Generation::Gfx1250 => &[],
             Generation::Gfx12 => &[146, 147],
             Generation::Gfx11 => &[10, 15],
             _ => &[12, 13, 14, 15, 16, 17],
         };
+        if header.has_fast_transcendentals {
+            operations[11].cycles = 2;
+        }
         for &code in doubles {
             let cycles = &mut operations[usize::from(code)].cycles;
             *cycles = match (header.generation, code) {

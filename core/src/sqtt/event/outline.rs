@@ -74,7 +74,7 @@ impl<S: Storage> Outline<S> {
     }
 
     /// Gives the header, and tokens that bring a decoder to this state. A cut from here can follow them, on gfx9 and
-    /// gfx12, whose tokens begin on whole bytes.
+    /// from gfx12 on, whose tokens begin on whole bytes.
     pub fn restate(&self, mut out: impl FnMut(&[u8])) {
         out(&self.word.to_le_bytes());
         let mut put = |write, is_compute| {

@@ -3,9 +3,9 @@
 use super::registers::Write;
 use super::{Action, Connected, EventSink, Operation, Wave};
 use crate::sqtt::token::Token;
-use crate::sqtt::token::rdna::{self, Format, Kind, PC_SLOT, SLOT, SLOT_SET, command, misc, register};
+use crate::sqtt::token::rdna::{self, Format, Kind, PC_SLOT, Recent, SLOT, SLOT_SET, cluster, command, misc, register};
 use crate::sqtt::{
-    Cause, Event, EventKind, Header, Occupancy, OtherSimd, Pc, Pipe, Place, Realtime, Record, ShaderData,
+    Category, Cause, Event, EventKind, Header, Occupancy, OtherSimd, Pc, Pipe, Place, Realtime, Record, ShaderData,
 };
 use crate::storage::Storage;
 use crate::{Cycles, Generation};
@@ -43,12 +43,43 @@ pub(super) struct State {
     owes_loss_event: bool,
     /// gfx12's last clock reading, held back in case the next one repeats it.
     reading: Realtime,
+    recent: Recent,
+    /// On gfx1250, the cluster of the waves that start next, and whether only one more does.
+    cluster: u8,
+    is_cluster_ending: bool,
 }
 
 impl State {
     pub fn reset(&mut self, header: &Header) {
         self.operations = Operation::table(header).map(|operation| [operation, Operation::VECTOR]);
         (self.owes_loss_event, self.reading) = (false, Realtime::new_zeroed());
+        (self.recent, self.cluster, self.is_cluster_ending) = Default::default();
+    }
+
+    /// The slot and the operation of a vector or an instruction token.
+    #[inline(always)]
+    fn operation<const GENERATION: usize>(&mut self, bits: u64) -> (usize, Operation) {
+        let (format, is_vector) = (Format::of(Generation::ALL[GENERATION]), rdna::is_vector(bits));
+        let (code, slot) = (format.operation.byte(bits), format.slot.byte(bits));
+        let operation = self.operations[usize::from(code)][usize::from(is_vector)];
+        if Generation::ALL[GENERATION] != Generation::Gfx1250 {
+            return (select_unpredictable(is_vector, SLOT.get(bits), format.slot.get(bits)) as usize, operation);
+        }
+        if is_vector {
+            let slot = self.recent.slot(rdna::VECTOR_CODE.byte(bits));
+            self.recent.note(slot);
+            return (slot.into(), operation);
+        }
+        self.recent.note_operation(slot, code);
+        // The codes of block stores, which count their cycles, go on past one byte.
+        let cycles = (format.operation.get(bits) as u16).wrapping_sub(221);
+        let store = Operation { category: Category::Vmem, action: Action::Issue, cycles };
+        (slot.into(), if format.operation.get(bits) > 255 { store } else { operation })
+    }
+
+    /// The cluster of a wave that starts now.
+    fn take_cluster(&mut self) -> u8 {
+        if core::mem::take(&mut self.is_cluster_ending) { core::mem::take(&mut self.cluster) } else { self.cluster }
     }
 }
 
@@ -111,8 +142,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             let (time, bits) = (token.time, token.bits);
             // Vector and other instructions come in no predictable order, so they share a path.
             if rdna::is_vector_or_instruction(bits) {
-                let operation = self.events.rdna.operations[usize::from(format.operation.byte(bits))]
-                    [usize::from(rdna::is_vector(bits))];
+                let (slot, operation) = self.events.rdna.operation::<GENERATION>(bits);
                 if operation.action == Action::OtherSimd {
                     let Operation { category, cycles, .. } = operation;
                     self.sink.record(Record::OtherSimd(OtherSimd {
@@ -122,16 +152,16 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
                         cycles,
                     }));
                 } else {
-                    let slot = select_unpredictable(rdna::is_vector(bits), SLOT.get(bits), format.slot.get(bits));
-                    self.sink.rdna(slot as usize, time, RdnaEvent::Operation(operation));
+                    self.sink.rdna(slot, time, RdnaEvent::Operation(operation));
                 }
             } else if rdna::is_ready(bits) {
                 self.each_slot(SLOT_SET.get(bits), time, RdnaEvent::Ready);
             } else if rdna::is_immediate(bits) {
-                self.sink.rdna(SLOT.get(bits) as usize, time, RdnaEvent::Immediate);
+                self.sink.rdna(format.immediate.get(bits) as usize, time, RdnaEvent::Immediate);
             } else {
                 match format.kind(bits) {
-                    Kind::Misc if !misc::ANY.is_set(bits) => {}
+                    Kind::Misc
+                        if format.misc_flags(bits) == 0 && Generation::ALL[GENERATION] != Generation::Gfx1250 => {}
                     Kind::WaveEnd => self.rdna_end(token, place(&format.end, bits)),
                     kind @ (Kind::WaveStart | Kind::LongWaveStart) => self.rdna_start::<GENERATION>(kind, token),
                     Kind::Timestamp => self.timestamp::<GENERATION>(token),
@@ -139,6 +169,8 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
                     | Kind::Utilisation
                     | Kind::SyncEvent
                     | Kind::LaneCount
+                    | Kind::LongTime
+                    | Kind::LdsSplit
                     | Kind::AluExecuted
                     | Kind::MemoryExecuted => {
                         self.report_loss_event(token);
@@ -167,7 +199,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
                 self.sink.rdna(PC_SLOT.get(bits) as usize, token.time, RdnaEvent::Pc(&pc));
             }
             Kind::ShaderData | Kind::ShortShaderData => self.shader_data(&format.data, kind, token),
-            Kind::Misc => self.rdna_misc(token),
+            Kind::Misc => self.rdna_misc(format, token),
             Kind::Register => {
                 compute_write(bits).into_iter().for_each(|write| self.events.registers.write(write));
                 user_write(self.events.header.generation, bits)
@@ -204,7 +236,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         let has_workgroup =
             kind == Kind::LongWaveStart && fields.workgroup.width > 0 && !fields.is_allocation.is_set(bits);
         let workgroup = has_workgroup.then(|| fields.workgroup.byte(bits));
-        let start = Occupancy { time, place, is_start: true, entry: Pc::NONE, pipe, workgroup };
+        let start = Occupancy { time, place, is_start: true, entry: Pc::NONE, pipe, workgroup, cluster: 0 };
         let wave = |entry| Wave::new(place.slot.into(), place, time, entry, pipe, workgroup.unwrap_or(0));
         let (traced, residents) = (self.traced_slot(place), &mut self.events.residents);
         match fields.count.byte(bits) {
@@ -230,8 +262,15 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
                 {
                     self.sink.record(Record::Occupancy(Occupancy { time: time - 1, place, ..Occupancy::default() }));
                 }
-                self.sink.record(Record::Occupancy(Occupancy { entry, ..start }));
-                traced.into_iter().for_each(|slot| self.sink.rdna(slot, time, RdnaEvent::Start(&wave(entry))));
+                let cluster = if Generation::ALL[GENERATION] == Generation::Gfx1250 {
+                    self.events.rdna.take_cluster()
+                } else {
+                    0
+                };
+                self.sink.record(Record::Occupancy(Occupancy { entry, cluster, ..start }));
+                traced
+                    .into_iter()
+                    .for_each(|slot| self.sink.rdna(slot, time, RdnaEvent::Start(&Wave { cluster, ..wave(entry) })));
             }
         }
     }
@@ -274,7 +313,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             let held = &mut self.events.rdna.reading;
             // gfx12 sometimes reads the clock twice at one moment. Such readings are averaged.
             let repeats = held.ticks >= new.ticks || held.time >= new.time;
-            if held.ticks != 0 && repeats && self.events.header.generation == Generation::Gfx12 {
+            if held.ticks != 0 && repeats && self.events.header.generation >= Generation::Gfx12 {
                 *held =
                     Realtime { time: Cycles(held.time.0.midpoint(new.time.0)), ticks: held.ticks.midpoint(new.ticks) };
             } else {
@@ -291,7 +330,11 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         }
     }
 
-    fn rdna_misc(&mut self, token: &Token) {
+    fn rdna_misc(&mut self, format: &Format, token: &Token) {
+        let (is_first, is_last) = (cluster::IS_FIRST.is_set(token.bits), cluster::IS_LAST.is_set(token.bits));
+        if self.events.header.generation == Generation::Gfx1250 && (is_first || is_last) {
+            (self.events.rdna.cluster, self.events.rdna.is_cluster_ending) = (cluster::ID.byte(token.bits), is_last);
+        }
         let is_gfx10 = self.events.header.generation == Generation::Gfx10;
         let kinds = [
             (misc::LOSS_OR_SAMPLE, if is_gfx10 { EventKind::PacketLoss } else { EventKind::MonitorSample }),
@@ -302,7 +345,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             (misc::POWER_STALL_END, EventKind::PowerStallEnd),
             (misc::RINSE, EventKind::CacheRinse),
         ];
-        for (_, kind) in kinds.into_iter().filter(|(flag, _)| flag.is_set(token.bits)) {
+        for (_, kind) in kinds.into_iter().filter(|(flag, _)| flag.is_set(format.misc_flags(token.bits))) {
             self.event(token, kind);
             match kind {
                 EventKind::PacketLoss => self.dropped(token),

@@ -111,6 +111,8 @@ impl Registers {
         let entry = loads.find(address).unwrap_or(Pc::absolute(address));
         let [first, second, _] = self.resources.map(u64::from);
         let blocks = |count: u8, size: u32| u32::from(count).wrapping_add(1).wrapping_mul(size);
+        let is_gfx1250 = header.generation == Generation::Gfx1250;
+        let lds_block = if header.is_mi350 { 1280 } else { 512 << u8::from(is_gfx1250) };
         let mut flags = DispatchFlags::empty();
         flags.set(DispatchFlags::INVALIDATES_SCALAR_CACHE, bit(10).is_set(first));
         flags.set(DispatchFlags::INVALIDATES_VECTOR_CACHE, bit(11).is_set(first));
@@ -123,10 +125,10 @@ impl Registers {
             entry,
             packet: self.packet.of(pipe).get(),
             workgroup: self.threads,
-            vgprs: blocks(bits(0, 5).byte(first), 8),
+            vgprs: blocks(bits(0, 5).byte(first), if is_gfx1250 { 16 } else { 8 }),
             sgprs: if header.generation == Generation::Gfx9 { blocks(bits(7, 9).byte(first), 16) } else { 128 },
             user_sgprs: bits(1, 5).byte(second),
-            lds: (bits(15, 23).get(second) as u32).wrapping_mul(if header.is_mi350 { 1280 } else { 512 }),
+            lds: (bits(15, 23).get(second) as u32).wrapping_mul(lds_block),
             flags,
         }
     }

@@ -4,6 +4,8 @@ pub mod gfx9;
 mod gfx9_block;
 mod gfx9_scan;
 pub mod rdna;
+mod rdna_formats;
+mod rdna_recent;
 mod rdna_scan;
 mod rdna_steps;
 

@@ -2,6 +2,9 @@
 
 #![allow(missing_docs)]
 
+pub use super::rdna_recent::{Recent, VECTOR_CODE};
+
+use super::rdna_formats::{FLAGS, GFX10, GFX11, GFX12, GFX1250, Layouts};
 use crate::Generation;
 use crate::bits::{Field, bit, bits};
 
@@ -38,6 +41,10 @@ pub enum Kind {
     Timestamp,
     /// A short time passes.
     Time,
+    /// A longer time passes (gfx1250).
+    LongTime,
+    /// How two WGPs split their LDS (gfx1250).
+    LdsSplit,
     Padding,
     Header,
     Utilisation,
@@ -69,10 +76,9 @@ pub struct Layout {
     pub nibbles: u8,
     /// The cycles since the previous token. A timestamp has [`Timestamp::value`] instead.
     pub delta: Field,
+    /// The cycles that it adds to its delta.
+    pub bias: u8,
 }
-
-/// A [`Kind::Time`] token adds this to its delta, since any token can carry less.
-pub const TIME_BIAS: i64 = 4;
 
 /// The wave slots in a SIMD.
 pub const SLOTS: u8 = 32;
@@ -80,7 +86,11 @@ pub const SLOTS: u8 = 32;
 /// One generation's tokens, and the fields that move between generations.
 #[derive(Debug)]
 pub struct Format {
-    layouts: [Layout; 256],
+    pub(super) layouts: Layouts,
+    /// The slot in [`Kind::Immediate`].
+    pub immediate: Field,
+    /// Where [`Kind::Misc`] has the first two and the last five of the flags in [`misc`].
+    pub(super) flags: [Field; 2],
     /// Of [`Kind::Instruction`].
     pub slot: Field,
     pub operation: Field,
@@ -155,13 +165,14 @@ pub const fn is_ready(bits: u64) -> bool {
     bits & 0b11111 == 0b10100
 }
 
-/// The slot in [`Kind::Vector`] and [`Kind::Immediate`].
+/// The slot in [`Kind::Vector`], except on gfx1250.
 pub const SLOT: Field = bits(7, 11);
 /// The set of slots in [`Kind::Immediates`] and [`Kind::Ready`].
 pub const SLOT_SET: Field = bits(8, 23);
 /// The slot in [`Kind::Pc`].
 pub const PC_SLOT: Field = bits(11, 15);
 
+/// The flags that [`Format::misc_flags`] gives.
 pub mod misc {
     use super::*;
     /// Packet loss on gfx10, and a sample of the streaming monitor later.
@@ -173,6 +184,14 @@ pub mod misc {
     pub const POWER_STALL_BEGIN: Field = bit(22);
     pub const POWER_STALL_END: Field = bit(23);
     pub const ANY: Field = bits(16, 23);
+}
+
+/// In gfx1250's [`Kind::Misc`]: the waves that start next are the first, or one is the last, of a cluster.
+pub mod cluster {
+    use super::*;
+    pub const IS_FIRST: Field = bit(17);
+    pub const IS_LAST: Field = bit(18);
+    pub const ID: Field = bits(19, 22);
 }
 
 pub mod register {
@@ -203,13 +222,14 @@ impl Format {
             Generation::Gfx9 | Generation::Gfx10 => &GFX10,
             Generation::Gfx11 => &GFX11,
             Generation::Gfx12 => &GFX12,
+            Generation::Gfx1250 => &GFX1250,
         }
     }
 
     /// The layout of the token that begins with `bits`.
     #[inline(always)]
     pub const fn layout(&self, bits: u64) -> &Layout {
-        &self.layouts[bits as u8 as usize]
+        &self.layouts.by_byte[bits as u8 as usize]
     }
 
     /// The kind of the token that begins with `bits`.
@@ -220,147 +240,17 @@ impl Format {
 
     /// The layout of a kind, if this generation has it.
     pub fn find(&self, kind: Kind) -> Option<&Layout> {
-        self.layouts.iter().find(|layout| layout.kind == kind)
+        self.layouts.by_kind[kind as usize].as_ref().filter(|layout| self.kind(layout.prefix.into()) == kind)
+    }
+
+    /// The flags of a [`Kind::Misc`] token, laid out as in [`misc`].
+    #[inline(always)]
+    pub const fn misc_flags(&self, bits: u64) -> u64 {
+        FLAGS[0].put(self.flags[0].get(bits)) | FLAGS[1].put(self.flags[1].get(bits))
+    }
+
+    /// The fields of the token that has those flags.
+    pub const fn misc_fields(&self, flags: u64) -> u64 {
+        self.flags[0].put(FLAGS[0].get(flags)) | self.flags[1].put(FLAGS[1].get(flags))
     }
 }
-
-/// A kind, its prefix, the prefix's width, the token's length in bits, and its delta.
-type Row = (Kind, u8, u8, u8, Field);
-
-/// Adds rows to a table. A later row wins where prefixes overlap.
-const fn with(mut layouts: [Layout; 256], mut rows: &[Row]) -> [Layout; 256] {
-    while let [(kind, prefix, width, length, delta), rest @ ..] = rows {
-        let mut byte = *prefix as usize;
-        while byte < 256 {
-            layouts[byte] = Layout { kind: *kind, prefix: *prefix, nibbles: *length / 4, delta: *delta };
-            byte += 1 << *width;
-        }
-        rows = rest;
-    }
-    layouts
-}
-
-const fn place(array: u8, wgp_width: u8, slot: u8) -> Place {
-    Place {
-        array: bit(array),
-        simd: bits(array + 1, array + 2),
-        wgp: bits(array + 3, array + 2 + wgp_width),
-        slot: bits(slot, slot + 4),
-    }
-}
-
-static GFX10: Format = Format {
-    layouts: with(
-        [Layout { kind: Kind::Invalid, prefix: 0b0111, nibbles: 1, delta: Field::ABSENT }; 256],
-        &[
-            (Kind::Instruction, 0b010, 3, 20, bits(4, 6)),
-            (Kind::Vector, 0b011, 3, 12, bits(3, 5)),
-            (Kind::Padding, 0b0000, 4, 4, Field::ABSENT),
-            (Kind::Time, 0b1000, 4, 8, bits(4, 7)),
-            (Kind::Register, 0b1001, 4, 64, bits(4, 6)),
-            (Kind::Immediate, 0b1101, 4, 12, bits(4, 6)),
-            (Kind::AluExecuted, 0b1110, 4, 8, bits(4, 5)),
-            (Kind::MemoryExecuted, 0b1111, 4, 8, bits(4, 5)),
-            (Kind::Immediates, 0b00100, 5, 24, bits(5, 7)),
-            (Kind::Ready, 0b10100, 5, 24, bits(5, 7)),
-            (Kind::WaveAlloc, 0b00101, 5, 20, bits(5, 7)),
-            (Kind::WaveEnd, 0b10101, 5, 20, bits(5, 7)),
-            (Kind::ShaderData, 0b00110, 5, 52, bits(5, 7)),
-            (Kind::ShortShaderData, 0b10110, 5, 28, bits(5, 7)),
-            (Kind::WaveStart, 0b01100, 5, 32, bits(5, 6)),
-            (Kind::LongWaveStart, 0b11100, 5, 48, bits(5, 6)),
-            (Kind::Timestamp, 0b0000001, 7, 64, Field::ABSENT),
-            (Kind::Header, 0b0010001, 7, 64, Field::ABSENT),
-            (Kind::Pc, 0b0100001, 7, 64, bits(8, 10)),
-            (Kind::Utilisation, 0b0110001, 7, 64, bits(7, 8)),
-            (Kind::Misc, 0b1010001, 7, 24, bits(7, 15)),
-            (Kind::Initiator, 0b1110001, 7, 64, bits(7, 9)),
-            (Kind::Event, 0b01100001, 8, 24, bits(8, 10)),
-            (Kind::SyncEvent, 0b11100001, 8, 32, bits(8, 10)),
-        ],
-    ),
-    slot: bits(8, 12),
-    operation: bits(13, 19),
-    pc: bits(16, 61),
-    start: Start {
-        place: place(7, 3, 13),
-        pipe: bits(21, 22),
-        engine: bit(23),
-        count: bits(25, 31),
-        workgroup: Field::ABSENT,
-        is_allocation: Field::ABSENT,
-    },
-    end: place(8, 3, 15),
-    data: Data {
-        place: place(8, 3, 15),
-        value: [bits(20, 51), bits(20, 27)],
-        privilege: [Field::ABSENT; 2],
-        is_other: Field::ABSENT,
-    },
-    timestamp: Timestamp {
-        value: bits(16, 63),
-        code: bits(14, 15),
-        is_delta: 1,
-        is_realtime: 2,
-        is_delta_after_loss: None,
-    },
-};
-
-static GFX11: Format = Format {
-    layouts: with(
-        GFX10.layouts,
-        &[(Kind::Timestamp, 0b0000001, 7, 48, Field::ABSENT), (Kind::Utilisation, 0b0110001, 7, 48, bits(7, 8))],
-    ),
-    data: Data { is_other: bit(14), ..GFX10.data },
-    timestamp: Timestamp {
-        value: bits(12, 47),
-        code: bits(8, 9),
-        is_delta: 0,
-        is_realtime: 2,
-        is_delta_after_loss: Some(1),
-    },
-    ..GFX10
-};
-
-static GFX12: Format = Format {
-    layouts: with(
-        GFX11.layouts,
-        &[
-            (Kind::Instruction, 0b010, 3, 20, bits(3, 5)),
-            (Kind::WaveAlloc, 0b00101, 5, 24, bits(5, 7)),
-            (Kind::LongWaveStart, 0b11100, 5, 40, bits(5, 6)),
-            (Kind::LaneCount, 0b010110, 6, 48, bits(6, 8)),
-            (Kind::Timestamp, 0b0000001, 7, 64, Field::ABSENT),
-            (Kind::ShaderData, 0b0000110, 7, 56, bits(7, 9)),
-            (Kind::Pc, 0b0100001, 7, 72, bits(8, 10)),
-            (Kind::ShortShaderData, 0b1000110, 7, 32, bits(7, 9)),
-            (Kind::LaneCount, 0b1100110, 7, 24, bits(7, 9)),
-        ],
-    ),
-    slot: SLOT,
-    operation: bits(12, 19),
-    // The field goes on to bit 70, but no address on these GPUs reaches that far.
-    pc: bits(16, 63),
-    start: Start {
-        place: place(7, 4, 15),
-        pipe: bits(20, 21),
-        engine: bit(22),
-        count: bits(25, 31),
-        workgroup: bits(33, 37),
-        is_allocation: bit(32),
-    },
-    end: place(8, 4, 15),
-    data: Data {
-        place: place(10, 4, 17),
-        value: [bits(22, 53), bits(22, 29)],
-        privilege: [bits(54, 55), bits(30, 31)],
-        is_other: Field::ABSENT,
-    },
-    timestamp: Timestamp {
-        value: bits(12, 63),
-        code: bits(7, 8),
-        is_delta: 0,
-        is_realtime: 1,
-        is_delta_after_loss: Some(2),
-    },
-};

@@ -17,7 +17,7 @@ pub(super) struct Scanner {
     now: Cycles,
     /// How many nibbles at the start of the next piece belong to the previous token.
     overhang: usize,
-    /// Whether the previous token was gfx12's long wave start, which bytes with the low bit set extend.
+    /// Whether the previous token was a long wave start, which from gfx12 on bytes with the low bit set extend.
     is_extensible: bool,
 }
 
@@ -87,7 +87,7 @@ impl Scanner {
             let bits = bits_at(piece.bytes, at);
             at = at.wrapping_add(match bits {
                 0 => padding(piece.bytes.get(at >> 1..).unwrap_or_default()).saturating_sub(1).max(1) << 1,
-                _ if self.is_extensible && bits & 15 == 0 => 1,
+                _ if self.is_extensible && bits & 15 == 0 => Format::of(self.generation).layout(0).nibbles.into(),
                 _ if self.is_extensible && bits & 1 != 0 => 2,
                 _ => {
                     self.is_extensible = false;
@@ -115,7 +115,7 @@ impl Scanner {
             marks[at] = Step::starting(is_odd).0;
             // An invalid token can share its byte with the next, and a byte has only one mark.
             if matches!(layout.kind, Kind::LongWaveStart | Kind::Invalid) {
-                self.is_extensible = self.generation == Generation::Gfx12 && layout.kind == Kind::LongWaveStart;
+                self.is_extensible = self.generation >= Generation::Gfx12 && layout.kind == Kind::LongWaveStart;
                 return end;
             }
             (at, step) = (end >> 1, Step::skipping(end & 1));

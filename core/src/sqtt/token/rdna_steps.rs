@@ -1,6 +1,6 @@
 //! Tables that let the scanner take RDNA's tokens without branching on them. They are computed from the layouts.
 
-use super::rdna::{Format, Kind, TIME_BIAS};
+use super::rdna::{Format, Kind};
 use crate::Generation;
 use wide::u8x16;
 
@@ -52,6 +52,7 @@ impl Step {
             (2.., ..) => return Self::skipping(remaining - 2),
             (0, 1.., _) => false,
             (.., 0) => return Self::skipping(0),
+            _ if format.layout(0).nibbles == 2 => return Self::skipping(0),
             _ => true,
         };
         let nibbles = format.layout(if is_odd { byte >> 4 } else { byte } as u64).nibbles as usize;
@@ -100,14 +101,12 @@ impl Timing {
             (Kind::Timestamp, _) | (_, 16..) => return Self { shift: 0, bias: 0, mask: 0, late: 1, is_wanted: true },
             (kind, _) => kind.lateness(generation),
         };
-        let is_time = matches!(layout.kind, Kind::Time);
-        let bias = if is_time { TIME_BIAS as u8 } else { 0 };
         Self {
             shift: layout.delta.shift,
-            bias,
+            bias: layout.bias,
             mask: layout.delta.max() as u16,
             late: late as u16,
-            is_wanted: !is_time,
+            is_wanted: !matches!(layout.kind, Kind::Time),
         }
     }
 }
@@ -120,12 +119,17 @@ pub(super) struct Steps {
 
 impl Steps {
     pub fn of(generation: Generation) -> &'static Self {
-        static ALL: [Steps; 3] =
-            [Steps::new(Generation::Gfx10), Steps::new(Generation::Gfx11), Steps::new(Generation::Gfx12)];
+        static ALL: [Steps; 4] = [
+            Steps::new(Generation::Gfx10),
+            Steps::new(Generation::Gfx11),
+            Steps::new(Generation::Gfx12),
+            Steps::new(Generation::Gfx1250),
+        ];
         match generation {
             Generation::Gfx9 | Generation::Gfx10 => &ALL[0],
             Generation::Gfx11 => &ALL[1],
             Generation::Gfx12 => &ALL[2],
+            Generation::Gfx1250 => &ALL[3],
         }
     }
 

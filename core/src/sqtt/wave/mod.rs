@@ -2,6 +2,7 @@
 
 mod gfx9;
 mod rdna;
+mod rewind;
 mod timeline;
 mod track;
 mod types;

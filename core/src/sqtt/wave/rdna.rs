@@ -1,7 +1,8 @@
 //! RDNA's wave model. One token gives an instruction's issue time and length; a ready token before it gives its stall.
 
+use super::rewind::Rewinds;
 use super::track::{CAPACITY, Status, Track};
-use super::{Category, Instruction, State, WaveSink};
+use super::{Category, Instruction, State, Wave, WaveSink};
 use crate::sqtt::Header;
 use crate::sqtt::event::{Action, Operation, RdnaEvent};
 use crate::{Cycles, Generation};
@@ -59,20 +60,24 @@ impl Track {
     #[inline(never)]
     fn rdna_unsteady(&mut self, header: &Header, time: Cycles, event: RdnaEvent, sink: &mut impl WaveSink) {
         match event {
-            RdnaEvent::Start(wave) => self.begin(wave, sink),
+            RdnaEvent::Start(wave) => self.rdna_begin(header, wave, sink),
             RdnaEvent::Restore(wave) => {
                 if self.status == Status::Vacant || self.wave.is_complete {
-                    self.begin(wave, sink);
+                    self.rdna_begin(header, wave, sink);
                 }
                 self.absence().map(|absence| absence.extend_to(time + 1));
                 self.switch_context();
             }
             _ if self.status == Status::Vacant => return,
             RdnaEvent::End => self.end(time),
+            RdnaEvent::Operation(Operation { action: Action::Rewind, .. }) => self.rewind(sink),
+            RdnaEvent::Operation(Operation { action: Action::Scale, .. }) => self.rewinds.has_scale = true,
             RdnaEvent::Operation(operation) => {
                 self.leave_barrier(time);
+                let (time, operation) = self.rewinds.scale(time, operation);
                 self.operate(header, time, operation, sink);
             }
+            RdnaEvent::Ready if self.rewinds.hides_stall(time) => {}
             RdnaEvent::Ready => {
                 self.leave_barrier(time - 1);
                 self.timeline.change(State::Stalled, time);
@@ -94,7 +99,13 @@ impl Track {
             }
         }
         self.plain_until = 0;
-        self.is_steady = self.is_running() && !self.is_at_barrier && !self.wave.is_complete;
+        self.is_steady =
+            self.is_running() && !self.is_at_barrier && !self.wave.is_complete && self.rewinds.is_steady(time);
+    }
+
+    fn rdna_begin(&mut self, header: &Header, wave: &Wave, sink: &mut impl WaveSink) {
+        self.begin(wave, sink);
+        self.rewinds = Rewinds::new(header.generation);
     }
 
     fn switch_context(&mut self) {
@@ -113,16 +124,20 @@ impl Track {
                 return self.instructions.push(Instruction::new(Category::Context, time, 1, 0));
             }
             _ if !self.is_running() => return,
-            Action::Issue => self.issue(time, operation),
-            Action::Jump => {
+            Action::Issue | Action::Jump => {
+                if self.timeline.state == State::Stalled && self.timeline.seen < time {
+                    self.rewinds.reissue(time);
+                }
                 self.issue(time, operation);
-                self.expect_pc(self.count(), sink);
+                if operation.action == Action::Jump {
+                    self.expect_pc(self.count(), sink);
+                }
             }
             Action::Barrier => {
                 self.immediate(time);
                 self.is_at_barrier = header.generation < Generation::Gfx12;
             }
-            Action::OtherSimd | Action::Replay | Action::Ignore => {}
+            Action::OtherSimd | Action::Replay | Action::Ignore | Action::Rewind | Action::Scale => {}
         }
         self.wave.end = time;
     }

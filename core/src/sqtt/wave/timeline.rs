@@ -63,6 +63,21 @@ impl Timeline {
         (self.state, self.seen, self.since) = (State::Executing, end, end);
     }
 
+    /// Makes the spans end at `time`. Returns false if some that had to go have been delivered.
+    pub fn rewind(&mut self, time: Cycles, begin: Cycles) -> bool {
+        self.close_if(true);
+        while let Some(last) = self.spans.last_mut() {
+            if self.seen - last.duration <= time {
+                last.duration += time - core::mem::replace(&mut self.seen, time);
+                break;
+            }
+            self.seen = self.seen - last.duration;
+            self.spans.truncate(self.spans.len().wrapping_sub(1));
+        }
+        self.since = self.seen;
+        self.seen <= time.max(begin)
+    }
+
     /// Moves all time that is accounted for into `spans`, if `wanted`.
     #[inline(always)]
     pub fn close_if(&mut self, wanted: bool) {

@@ -1,5 +1,6 @@
 //! One wave slot: the window of instructions that may still change, and how they leave it.
 
+use super::rewind::Rewinds;
 use super::timeline::Timeline;
 use super::{Anchor, Category, Instruction, Stretch, Wave, WaveSink, gfx9};
 use crate::Cycles;
@@ -45,6 +46,7 @@ pub(super) struct Track {
     pub gfx9: gfx9::Pending,
     pub instructions: Window<Instruction, CAPACITY>,
     pub wave: Wave,
+    pub rewinds: Rewinds,
     pub anchors: Window<Anchor, { WINDOW + 8 }>,
     /// The number of anchors, from the first, that no longer wait for an address.
     resolved: usize,
@@ -69,6 +71,7 @@ impl Track {
         (self.status, self.wave, self.is_at_barrier) = (Status::Running, *wave, false);
         (self.released, self.resolved, self.overdue, self.has_anchors) = (0, 0, 0, false);
         self.gfx9.clear();
+        self.rewinds.zero();
         self.instructions.clear();
         self.anchors.clear();
         self.timeline.reset(wave.begin);
@@ -172,17 +175,18 @@ impl Track {
     /// How many instructions, from the first, no later token can change.
     fn settled(&self) -> usize {
         let typed = self.first_untyped().unwrap_or(self.instructions.len());
-        typed.saturating_sub(OPEN).min(self.waiting_anchor().unwrap_or(usize::MAX))
+        typed.saturating_sub(OPEN.max(self.rewinds.reach)).min(self.waiting_anchor().unwrap_or(usize::MAX))
     }
 
     fn release(&mut self, count: usize, is_last: bool, sink: &mut impl WaveSink) {
         self.timeline.close_if(true);
+        let settled = self.timeline.spans.len().saturating_sub(if is_last { 0 } else { self.rewinds.reach << 1 });
         let taken = sink.advance(Stretch {
             wave: &self.wave,
             first: self.released,
             instructions: self.instructions.get_mut(..count).unwrap_or_default(),
             anchors: &self.anchors,
-            states: &mut self.timeline.spans,
+            states: self.timeline.spans.get_mut(..settled).unwrap_or_default(),
             is_last,
         });
         let count = taken.instructions.max(Stretch::MIN_INSTRUCTIONS).min(count);

@@ -15,6 +15,8 @@ pub struct Wave {
     pub pipe: Pipe,
     /// Its workgroup's slot on gfx12, and its number of threads on gfx9.
     pub workgroup: u8,
+    /// On gfx1250, its cluster of workgroups, or 0 for none.
+    pub cluster: u8,
     /// The first address that the trace gives for it: its kernel's entry point, unless it began before the trace.
     pub entry: Pc,
     /// When it started.

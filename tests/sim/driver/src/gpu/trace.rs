@@ -3,7 +3,7 @@
 use crate::MACHINE;
 use crate::kfd::memory::View;
 use std::collections::HashMap;
-use wavetap_core::Generation::{self, Gfx9, Gfx10, Gfx11, Gfx12};
+use wavetap_core::Generation::{self, Gfx9, Gfx10, Gfx11, Gfx12, Gfx1250};
 use wavetap_core::sqtt::Header;
 use wavetap_core::sqtt::encode::Encoder;
 use wavetap_sim::Model;
@@ -25,7 +25,7 @@ fn layout(generation: Generation) -> Layout {
         Gfx9 => ((0xc336, 1 << 21), [0xc330, 0xc331, 0xc332, 0xc333, 0xc339, 0xc33a], Some(0xc337)),
         Gfx10 => ((0x2347, 1), [0x2340, 0x2341, 0x2345, 0x2346, 0x2344, 0x2348], None),
         Gfx11 => ((0xd9ec, 1), [0xd9e8, 0xd9e9, 0xd9ed, 0xd9ee, 0xd9ef, 0xd9f4], None),
-        Gfx12 => ((0xd9ec, 1), [0xd9e7, 0xd9e6, 0xd9ed, 0xd9ee, 0xd9ef, 0xd9f4], Some(0xd9e8)),
+        Gfx12 | Gfx1250 => ((0xd9ec, 1), [0xd9e7, 0xd9e6, 0xd9ed, 0xd9ee, 0xd9ef, 0xd9f4], Some(0xd9e8)),
     };
     Layout { switch, base, base_high, size, mask, tokens, pointer, status }
 }

@@ -1,0 +1,5 @@
+//! Any bytes as gfx12's tokens.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| wavetap_fuzz::tokens(wavetap_core::Generation::Gfx12, bytes));
