@@ -30,11 +30,17 @@ pub enum Error {
         "the passes cannot be joined, because in pass {pass} {how}; each pass's values are kept apart, so make the program repeat itself, or count in one pass"
     )]
     PassesDiffer { pass: usize, how: String },
+    #[error("the captures cannot be compared: {0}")]
+    Incomparable(String),
     #[error("there is not enough memory for a decoder")]
     Memory,
 }
 
 impl Error {
+    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Write { path: path.to_owned(), source }
+    }
+
     pub(crate) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
         move |source| Self::Read { path: path.to_owned(), source }
     }

@@ -3,12 +3,15 @@
 use crate::capture::{Dispatch, TraceFile};
 use crate::code::Program;
 use crate::counters::Summary;
+use crate::insight::{Analysing, Everything, Insight, SimdTime};
 use crate::regions;
 use crate::totals::{Cost, Totals};
-use crate::{Capture, Error};
+use crate::{Both, Capture, Error};
 use rayon::prelude::*;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use wavetap_core::sqtt::{self, Category, Decoder, Pc, Tables};
+use wavetap_core::Generation;
+use wavetap_core::sqtt::{self, Category, Pc, Sink, Tables};
 use wavetap_core::storage::Heap;
 
 /// The totals of a whole capture.
@@ -41,6 +44,8 @@ pub struct TraceProfile<'a> {
     pub error: Option<Error>,
     /// What was read of it.
     pub totals: Totals,
+    /// What the analyses found in that. It is empty in a profile of [totals alone](Profile::totals).
+    pub insight: Insight,
 }
 
 impl<'a> Profile<'a> {
@@ -48,12 +53,30 @@ impl<'a> Profile<'a> {
     ///
     /// A bad trace among good ones only shows in its dispatch's verdict. It is an error if no file is a trace at all.
     pub fn new(capture: &'a Capture, progress: &(dyn Fn(u64) + Sync)) -> Result<Self, Error> {
+        Self::decode(capture, |file, program| {
+            let mut sink = Both(Totals::default(), Analysing::new(program, Everything::default()));
+            let (error, tables) = decode(file, program, &mut sink, progress);
+            let (Both(mut totals, Analysing { analysis, lines, .. }), sites) = (sink, tables.sites());
+            (totals.take_costs(sites), TraceProfile { file, error, totals, insight: analysis.finish(&lines) })
+        })
+    }
+
+    /// The same without the analyses. It is faster, and enough for verdicts and the CSV.
+    pub fn totals(capture: &'a Capture, progress: &(dyn Fn(u64) + Sync)) -> Result<Self, Error> {
+        Self::decode(capture, |file, program| {
+            let mut totals = Totals::default();
+            let (error, tables) = decode(file, program, &mut totals, progress);
+            (totals.take_costs(tables.sites()), TraceProfile { file, error, totals, insight: Insight::default() })
+        })
+    }
+
+    fn decode(
+        capture: &'a Capture,
+        decode: impl Fn(&'a TraceFile, &'a Program) -> Decoded<'a> + Sync,
+    ) -> Result<Self, Error> {
         let traces = capture.dispatches.iter().flat_map(|it| it.traces.iter().map(|file| (file, &it.program)));
-        let decode = |decoder: &mut Option<Box<Decoder>>, (file, program)| {
-            TraceProfile::decode(decoder.as_deref_mut(), file, program, progress)
-        };
-        let mut decoded =
-            Vec::from_iter(traces).into_par_iter().map_init(Decoder::boxed, decode).collect::<Vec<_>>().into_iter();
+        let traces = Vec::from_iter(traces).into_par_iter().with_max_len(1);
+        let mut decoded = traces.map(|(file, program)| decode(file, program)).collect::<Vec<_>>().into_iter();
         let join = |it: &'a Dispatch| DispatchProfile::new(it, decoded.by_ref().take(it.traces.len()));
         let mut dispatches: Vec<_> = capture.dispatches.iter().map(join).collect();
         let is_no_trace = |trace: &TraceProfile| match &trace.error {
@@ -71,35 +94,70 @@ impl<'a> Profile<'a> {
     }
 }
 
-/// A trace's totals, and the cost of each instruction in it.
-type Decoded<'a> = (TraceProfile<'a>, Vec<(Pc, Cost)>);
+/// The cost of each instruction in a trace, and the rest.
+type Decoded<'a> = (Vec<(Pc, Cost)>, TraceProfile<'a>);
 
-impl<'a> TraceProfile<'a> {
-    fn decode(
-        decoder: Option<&mut Decoder>,
-        file: &'a TraceFile,
-        mut program: &Program,
-        progress: &dyn Fn(u64),
-    ) -> Decoded<'a> {
-        // Each trace has its own tables, so that no result depends on which thread decoded what before.
-        let (mut tables, mut totals, reader) = (Tables::<Heap>::default(), Totals::default(), file.reader(progress));
-        let decoded = decoder.ok_or(Error::Memory).and_then(|decoder| {
-            let decoded = decoder.decode(&reader, &mut tables, &mut program, &mut totals);
-            reader.close().and(decoded.map_err(|source| Error::Trace { path: file.path.clone(), source }))
-        });
-        let costs = totals.take_costs(tables.sites());
-        (Self { file, error: decoded.err(), totals }, costs)
-    }
+/// Each trace has its own tables, so that no result depends on which thread decoded what before.
+fn decode(
+    file: &TraceFile,
+    program: &Program,
+    sink: &mut impl Sink,
+    progress: &dyn Fn(u64),
+) -> (Option<Error>, Tables<Heap>) {
+    let mut tables = Tables::default();
+    (file.decode_with(&mut tables, program, sink, progress).err(), tables)
 }
 
 impl<'a> DispatchProfile<'a> {
     fn new(dispatch: &'a Dispatch, decoded: impl Iterator<Item = Decoded<'a>>) -> Self {
-        let (traces, all_costs): (_, Vec<_>) = decoded.unzip();
+        let (all_costs, traces): (Vec<_>, _) = decoded.unzip();
         let mut costs = BTreeMap::<Pc, Cost>::new();
         for (pc, cost) in all_costs.into_iter().flatten() {
             *costs.entry(pc).or_default() += cost;
         }
         Self { dispatch, traces, costs }
+    }
+
+    /// What the analyses found in each of its traces.
+    pub fn insights(&self) -> impl Iterator<Item = &Insight> {
+        self.traces.iter().map(|trace| &trace.insight)
+    }
+
+    /// Where its SIMDs' time went.
+    pub fn simd_time(&self) -> SimdTime {
+        let mut sum = SimdTime::default();
+        self.insights().for_each(|it| sum += it.exposed.time);
+        sum
+    }
+
+    /// The generation of its traces, if any could be read.
+    pub fn generation(&self) -> Option<Generation> {
+        self.traces.iter().find_map(|trace| Some(trace.totals.header?.generation))
+    }
+
+    /// The entry point that most of its waves started at.
+    pub fn entry(&self) -> Option<Pc> {
+        let commonest = |entries: fn(&Totals) -> &_| {
+            let known = self.tally(entries).into_iter().filter(|&(pc, _)| pc != Pc::NONE);
+            known.min_by_key(|&(_, waves)| Reverse(waves)).map(|(pc, _)| pc)
+        };
+        commonest(|it| &it.entries).or_else(|| commonest(|it| &it.residency.entries))
+    }
+
+    /// The name of that kernel, or else its address. And the GPU that its code is for, or else the generation.
+    pub fn kernel_and_target(&self) -> (String, String) {
+        let (entry, generation) = (self.entry(), self.generation());
+        let location = entry.and_then(|pc| self.dispatch.program.locate(pc));
+        let location =
+            location.filter(|it| it.file.processor().is_none_or(|it| Some(it.target.generation()) == generation));
+        let kernel = match (location.and_then(|it| it.file.function(it.pc)), entry) {
+            (Some(function), _) => function.demangled().unwrap_or_else(|| function.symbol.clone()),
+            (None, _) if let Some(name) = &self.dispatch.kernel => name.clone(),
+            (None, Some(pc)) => format!("{} / {:#x}", pc.code_object, pc.address),
+            (None, None) => "unknown".into(),
+        };
+        let processor = location.and_then(|it| it.file.processor()).map(|it| it.name.to_owned());
+        (kernel, processor.or(generation.map(|it| it.to_string())).unwrap_or("unknown".into()))
     }
 
     /// The sum of a figure over its traces.

@@ -1,7 +1,7 @@
 //! Running totals over one trace, in memory that depends on the code and not on the trace's length.
 
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::AddAssign;
 use wavetap_core::Cycles;
 use wavetap_core::sqtt::event::SLOTS;
@@ -9,7 +9,7 @@ use wavetap_core::sqtt::{
     Amendment, Category, Cause, Header, Instruction, Loss, Occupancy, Pc, Place, Record, RecordSink, Sink, Site, Wave,
 };
 
-/// What some executions cost, in cycles. `docs/reports.md` defines the figures.
+/// What some executions cost, in cycles. `docs/figures.md` defines the figures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Cost {
     /// How many they are.
@@ -32,6 +32,12 @@ impl AddAssign for Cost {
     }
 }
 
+/// The gap before an instruction that has an address. It moves `busy_until` past the instruction.
+#[inline(always)]
+pub(crate) fn idle(instruction: &Instruction, busy_until: &mut Cycles) -> i64 {
+    (instruction.time - std::mem::replace(busy_until, instruction.end().max(*busy_until))).0.max(0)
+}
+
 /// The first of some losses that are alike, and their number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Losses {
@@ -52,15 +58,36 @@ pub struct Residency {
     pub peak: u64,
     /// How many had not ended when the trace did.
     pub running: u64,
-    /// Whether each place is taken. After a loss, a wave may start where none was seen to end.
-    taken: Vec<bool>,
+    taken: Taken,
+}
+
+/// The places that have a wave. After a loss, one may start where none was seen to end.
+#[derive(Clone, Debug)]
+pub(crate) struct Taken([u64; Place::COUNT / 64], usize);
+
+impl Default for Taken {
+    fn default() -> Self {
+        Self([0; _], 0)
+    }
+}
+
+impl Taken {
+    #[inline]
+    pub fn take(&mut self, it: &Occupancy) {
+        let (word, bit) = (&mut self.0[it.place.index() / 64], 1 << (it.place.index() % 64));
+        self.1 = self.1 + usize::from(it.is_start) - usize::from(*word & bit != 0);
+        *word = if it.is_start { *word | bit } else { *word & !bit };
+    }
+
+    pub fn count(&self) -> usize {
+        self.1
+    }
 }
 
 impl Residency {
     fn take(&mut self, occupancy: Occupancy) {
-        self.taken.resize(Place::COUNT, false);
-        let was_taken = std::mem::replace(&mut self.taken[occupancy.place.index()], occupancy.is_start);
-        self.running = self.running + u64::from(occupancy.is_start) - u64::from(was_taken);
+        self.taken.take(&occupancy);
+        self.running = self.taken.count() as u64;
         if occupancy.is_start {
             *self.starts.entry(occupancy.place.cu).or_default() += 1;
             *self.entries.entry(occupancy.entry).or_default() += 1;
@@ -84,8 +111,14 @@ pub struct Totals {
     pub entries: BTreeMap<Pc, u64>,
     /// The waves on every CU.
     pub residency: Residency,
+    /// The entry points that were launched, whether or not a wave started there.
+    pub launched: BTreeSet<Pc>,
     /// The losses.
     pub losses: Vec<Losses>,
+    /// The instructions that were amended, by their waves' numbers in order of beginning and their own in the wave.
+    pub amended: BTreeMap<(u64, u64), Instruction>,
+    /// How many waves have begun, and the number of the one in each slot.
+    numbers: (u64, [u64; SLOTS]),
     by_site: Vec<Cost>,
     by_category: [Cost; 16],
     /// For each running wave, the time up to which it has been busy.
@@ -100,7 +133,10 @@ impl Default for Totals {
             cut_waves: 0,
             entries: BTreeMap::new(),
             residency: Residency::default(),
+            launched: BTreeSet::new(),
             losses: Vec::new(),
+            amended: BTreeMap::new(),
+            numbers: (0, [0; SLOTS]),
             by_site: Vec::new(),
             by_category: Default::default(),
             busy_until: [Cycles::ZERO; SLOTS],
@@ -146,6 +182,7 @@ impl RecordSink for Totals {
         match record {
             Record::Header(header) => self.header = Some(header),
             Record::Occupancy(occupancy) => self.residency.take(occupancy),
+            Record::Dispatch(dispatch) => _ = self.launched.insert(dispatch.entry),
             Record::Loss(loss) => self.lose(loss),
             _ => {}
         }
@@ -155,6 +192,7 @@ impl RecordSink for Totals {
 impl Sink for Totals {
     fn begin(&mut self, wave: &Wave) {
         self.busy_until[wave.index] = wave.begin;
+        (self.numbers.1[wave.index], self.numbers.0) = (self.numbers.0, self.numbers.0 + 1);
     }
 
     fn instructions(&mut self, wave: &Wave, instructions: &[Instruction], sites: &[Site]) {
@@ -164,14 +202,14 @@ impl Sink for Totals {
             let cost = Cost { hits: 1, latency: instruction.duration.0, stall: instruction.stall.0, idle: 0 };
             self.by_category[instruction.category as usize] += cost;
             if let Some(total) = self.by_site.get_mut(instruction.site.index()) {
-                *total += Cost { idle: (instruction.time - busy_until).0.max(0), ..cost };
-                busy_until = busy_until.max(instruction.end());
+                *total += Cost { idle: idle(instruction, &mut busy_until), ..cost };
             }
         }
         self.busy_until[wave.index] = busy_until;
     }
 
-    fn amend(&mut self, wave: &Wave, Amendment { instruction, added, .. }: Amendment) {
+    fn amend(&mut self, wave: &Wave, Amendment { index, instruction, added }: Amendment) {
+        self.amended.insert((self.numbers.1[wave.index], index), instruction);
         let cost = Cost { latency: added.0, stall: added.0, ..Cost::default() };
         self.by_category[instruction.category as usize] += cost;
         if let Some(total) = self.by_site.get_mut(instruction.site.index()) {

@@ -3,7 +3,7 @@
 use crate::code::{CodeFile, Program};
 use crate::totals::{Losses, Totals};
 use crate::{DispatchProfile, Error, TraceProfile};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use wavetap_core::Generation;
 use wavetap_core::sqtt::{self, Cause, Header, Pc, WINDOW};
@@ -19,7 +19,7 @@ pub struct Verdict {
 }
 
 /// A verdict in one word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     /// Nothing is known to be missing, and every instruction has its address.
@@ -127,6 +127,20 @@ impl Status {
             (false, []) => Self::Complete,
             (false, _) => Self::Partial,
         }
+    }
+}
+
+/// A few words for a loss, where it is shown on a timeline.
+pub(crate) fn loss_name(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Dropped => "the GPU lost tokens",
+        Cause::CutToken => "the trace ends inside a token",
+        Cause::BadToken => "a corrupt token",
+        Cause::WindowOverflow => "a token came too late",
+        Cause::StorageFull | Cause::LateMarker => "no room for more code",
+        Cause::UnknownAddress => "a wave's address is not given",
+        Cause::MissingCode(_) => "code is missing",
+        Cause::Skipped(_) | Cause::Mismatch(_) => "the code does not match",
     }
 }
 

@@ -2,11 +2,10 @@
 
 use crate::text::visible;
 use std::io::{self, Write};
-use std::process::ExitCode;
 use wavetap_analysis::Error;
 use wavetap_hsa::doctor::{Severity, examine};
 
-pub fn run() -> Result<ExitCode, Error> {
+pub fn run() -> Result<u8, Error> {
     let findings = examine();
     let can_trace = findings.iter().all(|(severity, _)| *severity != Severity::Failure);
     let line = |(severity, message): &(Severity, String)| {
@@ -22,5 +21,5 @@ pub fn run() -> Result<ExitCode, Error> {
         false => "This machine cannot trace. It can still report on captures from another.",
     };
     crate::printed(writeln!(io::stdout(), "{}\n{verdict}", String::from_iter(findings.iter().map(line))))?;
-    Ok(if can_trace { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok((!can_trace).into())
 }

@@ -6,6 +6,8 @@ use wavetap_core::pm4;
 use wavetap_hsa::Error;
 
 pub const BAD_USAGE: u8 = 2;
+pub const NO_INSTRUCTIONS: u8 = 3;
+pub const OVER_THRESHOLD: u8 = 4;
 
 /// An exit status, and what to say.
 pub struct Failure(pub u8, pub String);

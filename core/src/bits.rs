@@ -56,7 +56,7 @@ impl Field {
 
 /// The eight bytes at `at` as a little-endian word. Bytes past the end read as zero.
 #[inline(always)]
-pub(crate) fn word_at(bytes: &[u8], at: usize) -> u64 {
+pub fn word_at(bytes: &[u8], at: usize) -> u64 {
     let rest = bytes.get(at..).unwrap_or_default();
     match rest.first_chunk() {
         Some(chunk) => u64::from_le_bytes(*chunk),

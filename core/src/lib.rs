@@ -18,11 +18,13 @@ mod cycles;
 pub mod intercept;
 pub mod isa;
 pub mod pm4;
+mod resources;
 pub mod sqtt;
 pub mod storage;
 mod target;
 mod window;
 
 pub use cycles::Cycles;
+pub use resources::Resources;
 pub use target::{Generation, Processor, Target};
 pub use zerocopy::FromZeros;

@@ -1,9 +1,10 @@
-//! Any bytes as one file of a capture, or as a file's name, through the report, the export and the token listing.
+//! Any bytes as one file of a capture, or as a file's name, through the report, an export and the token listing.
 
 #![no_main]
 
 use std::os::unix::ffi::OsStrExt;
 use std::sync::LazyLock;
+use wavetap_analysis::export::Sources;
 use wavetap_analysis::{Capture, Profile, Report, demo, export, tokens};
 
 static TRACE: LazyLock<Vec<u8>> = LazyLock::new(|| demo::trace(1));
@@ -23,7 +24,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let profile = Profile::new(&capture, &|_| {}).unwrap();
     assert!(Report::new(&profile, None).dispatches.iter().any(|dispatch| dispatch.waves > 0));
     // A prefix can be too long for the name of a subfolder, which is an ordinary error.
-    _ = export::csv::write(&profile, folder.path());
+    let out = folder.path().join("out");
+    _ = match bytes.len() % 16 {
+        0 => export::ui::write(&profile, &out, Sources::Included),
+        1 => export::html::write(&profile, &out, Sources::Included),
+        2 => export::perfetto::write(&profile, &out),
+        3 => export::parquet::write(&profile, &out),
+        _ => export::csv::write(&profile, &out),
+    };
     for trace in capture.dispatches.iter().flat_map(|dispatch| &dispatch.traces).filter(|trace| trace.engine != 0) {
         _ = tokens::list(trace, std::io::sink());
     }

@@ -1,13 +1,14 @@
-//! Any bytes as a manifest, a journal, a file of counter values, definitions of counters, or regions.
+//! Any bytes as a manifest, a journal, a file of counter values, definitions of counters, regions, or a saved report.
 
 #![no_main]
 
+use wavetap_analysis::diff::{Diff, Side};
 use wavetap_analysis::{Capture, Profile, Report, counters, demo};
 use wavetap_hsa::Definitions;
 
 const MANIFEST: &[u8] = include_bytes!("../../cli/tests/stored/version-1/wavetap.json");
-const NAMES: [&str; 5] =
-    ["wavetap.json", "42_wavetap.jsonl", "42_counter_collection.csv", "counter_defs.yaml", "42_regions.jsonl"];
+const NAMES: [&str; 6] =
+    ["wavetap.json", "42_wavetap.jsonl", "42_counter_collection.csv", "counter_defs.yaml", "42_regions.jsonl", "report.json"];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [choice, bytes @ ..] = bytes else { return };
@@ -18,6 +19,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     write(NAMES[usize::from(*choice) % NAMES.len()], bytes);
     if let Ok(definitions) = Definitions::read(&folder.path().join(NAMES[3])) {
         std::hint::black_box(definitions.catalogue("gfx942").nearest("A"));
+    }
+    if let Ok(side) = Side::read(&folder.path().join(NAMES[5])) {
+        _ = Diff::new(&side, &side);
     }
     let capture = Capture::open(folder.path(), &[]).unwrap();
     if let Ok(profile) = Profile::new(&capture, &|_| {}) {

@@ -38,6 +38,7 @@ fn main() -> std::io::Result<()> {
         include_str!("../../cli/tests/stored/version-1/42_counter_collection.csv"),
         "A: &a {architectures: {gfx942: {block: SQ, event: 4}}}\nB: *a",
         include_str!("../../cli/tests/stored/version-1/42_regions.jsonl"),
+        include_str!("../../cli/tests/stored/report-1.json"),
     ];
     stored
         .iter()

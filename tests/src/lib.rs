@@ -3,6 +3,7 @@
 #![allow(missing_docs)]
 
 pub mod assembly;
+pub mod browser;
 pub mod c_client;
 pub mod elf;
 pub mod intercept;

@@ -52,15 +52,12 @@ pub(super) fn open(path: &Path, given: &[Given]) -> Result<Capture, Error> {
             processes.entry(process).or_default().entry(dispatch).or_default();
         }
     }
-    let name_of = |(folder, prefix): &Process| {
-        folder.strip_prefix(root).unwrap_or(folder).join(prefix).to_string_lossy().trim_end_matches('/').to_owned()
-    };
     let marks = |path: &PathBuf| {
         let process = (folder_of(path).to_owned(), path.file_name()?.to_str()?.strip_suffix(MARKS_SUFFIX)?.to_owned());
         let dispatches = manifests.moments.remove(&process).unwrap_or_default();
         (is_folder || processes.contains_key(&process)).then(|| Marks {
             path: path.clone(),
-            process: name_of(&process),
+            process: name_of(root, &process),
             dispatches,
         })
     };
@@ -89,14 +86,36 @@ pub(super) fn open(path: &Path, given: &[Given]) -> Result<Capture, Error> {
             let listing = nearest(named, &process.0).or_else(|| nearest(plain, &process.0));
             let program = Program::new(objects.clone(), listing.cloned(), given.clone());
             let (kernel, mut losses) = manifests.take(&process, (id, agent));
+            let streamed = manifests.streamed.get(&process).cloned().unwrap_or_default();
             losses.retain(|loss| is_folder || loss.engine.is_none_or(|engine| u64::from(engine) == traces[0].engine));
-            found.push(Dispatch { id, agent, process: name_of(&process), traces, program, kernel, losses });
+            found.push(Dispatch {
+                id,
+                agent,
+                process: name_of(root, &process),
+                traces,
+                program,
+                kernel,
+                losses,
+                streamed,
+            });
         }
     }
     if !is_folder && counters.is_empty() {
         manifests.whole.counter_losses.clear();
     }
-    Ok(Capture { dispatches: found, counters, marks, is_simulated: manifests.is_simulated, recorded: manifests.whole })
+    Ok(Capture {
+        dispatches: found,
+        counters,
+        marks,
+        is_simulated: manifests.is_simulated,
+        recorded: manifests.whole,
+        root: root.to_owned(),
+        others: Vec::new(),
+    })
+}
+
+pub(super) fn name_of(root: &Path, (folder, prefix): &Process) -> String {
+    folder.strip_prefix(root).unwrap_or(folder).join(prefix).to_string_lossy().trim_end_matches('/').to_owned()
 }
 
 fn folder_of(file: &Path) -> &Path {

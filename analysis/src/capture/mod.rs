@@ -13,7 +13,7 @@ use crate::Error;
 use crate::code::{Given, Program};
 use crate::regions::Marks;
 use std::path::{Path, PathBuf};
-use wavetap_manifest::Loss;
+use wavetap_manifest::{COUNTERS_SUFFIX, Loss};
 
 /// The traces under one path.
 pub struct Capture {
@@ -27,6 +27,10 @@ pub struct Capture {
     pub is_simulated: bool,
     /// What its `wavetap.json` files say of it as a whole.
     pub recorded: Recorded,
+    /// The folder that it was opened from.
+    pub(crate) root: PathBuf,
+    /// The dispatches that were not chosen.
+    pub(crate) others: Vec<Dispatch>,
 }
 
 /// One traced dispatch.
@@ -45,6 +49,8 @@ pub struct Dispatch {
     pub kernel: Option<String>,
     /// What that file says is missing of it.
     pub losses: Vec<Loss>,
+    /// The names that it gives to the streamed counters.
+    pub streamed: Vec<String>,
 }
 
 impl Capture {
@@ -52,6 +58,20 @@ impl Capture {
     /// `given` is more code, for addresses that the capture's own files do not cover.
     pub fn open(path: &Path, given: &[Given]) -> Result<Self, Error> {
         folder::open(path, given)
+    }
+
+    /// Leaves out the dispatches that are not chosen.
+    pub fn choose(&mut self, is_chosen: impl Fn(&Dispatch) -> bool) {
+        self.others.extend(self.dispatches.extract_if(.., |it| !is_chosen(it)));
+    }
+
+    /// The process that wrote one of its files of counters, as [`Dispatch::process`] has it.
+    pub fn process_of_counters(&self, path: &Path) -> String {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        folder::name_of(
+            &self.root,
+            &(path.parent().unwrap_or(path).to_owned(), name.trim_end_matches(COUNTERS_SUFFIX).into()),
+        )
     }
 
     /// The size of all its traces, in bytes.

@@ -38,6 +38,7 @@ pub(super) struct Manifests {
     pub whole: Recorded,
     /// The dispatches that were inside regions.
     pub moments: BTreeMap<Process, Vec<(Moment, u64)>>,
+    pub streamed: BTreeMap<Process, Vec<String>>,
     dispatches: BTreeMap<Process, BTreeMap<Key, Known>>,
 }
 
@@ -76,6 +77,7 @@ impl Manifests {
             let key = (folder.to_owned(), process.prefix.clone());
             self.moments
                 .insert(key.clone(), process.dispatches.iter().filter_map(|it| it.regions.zip(Some(it.id))).collect());
+            self.streamed.extend(manifest.settings.trace.as_ref().map(|it| (key.clone(), it.streamed.clone())));
             self.dispatches.insert(key, process.dispatches.iter().filter(|it| it.traced).map(facts).collect());
             self.whole.packets_not_inspected =
                 self.whole.packets_not_inspected.saturating_add(process.packets_not_inspected);

@@ -1,12 +1,14 @@
 //! One shader engine's trace, read in pieces so that memory does not depend on its size.
 
 use crate::Error;
+use crate::code::Program;
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use wavetap_core::sqtt::Trace;
+use wavetap_core::sqtt::{Decoder, Sink, Tables, Trace};
+use wavetap_core::storage::Heap;
 
 /// Small enough to stay in the processor's cache.
 const PIECE: u64 = 128 << 10;
@@ -36,6 +38,33 @@ impl TraceFile {
     /// A trace that is not in a file.
     pub fn in_memory(name: PathBuf, engine: u64, bytes: Vec<u8>) -> Self {
         Self { path: name, engine, size: bytes.len() as u64, memory: Some(bytes) }
+    }
+
+    /// Decodes it into a sink, and gives the tables that its sites are in. After an error the sink has what was read.
+    pub fn decode(
+        &self,
+        program: &Program,
+        sink: &mut impl Sink,
+        progress: &dyn Fn(u64),
+    ) -> Result<Tables<Heap>, Error> {
+        let mut tables = Tables::default();
+        self.decode_with(&mut tables, program, sink, progress).map(|()| tables)
+    }
+
+    pub(crate) fn decode_with(
+        &self,
+        tables: &mut Tables<Heap>,
+        mut program: &Program,
+        sink: &mut impl Sink,
+        progress: &dyn Fn(u64),
+    ) -> Result<(), Error> {
+        thread_local! {
+            static SPARE: Cell<Option<Box<Decoder>>> = const { Cell::new(None) };
+        }
+        let (mut decoder, reader) = (SPARE.take().or_else(Decoder::boxed).ok_or(Error::Memory)?, self.reader(progress));
+        let decoded = decoder.decode(&reader, tables, &mut program, sink);
+        SPARE.set(Some(decoder));
+        reader.close().and(decoded.map_err(|source| Error::Trace { path: self.path.clone(), source }))
     }
 
     /// What a decoder reads it through. `progress` is given the length of each piece, the first time it is read.

@@ -1,16 +1,18 @@
 //! Machine code: an ELF code object, or raw instructions.
 
-use super::Function;
+use super::{Function, Metadata, kernel};
 use memmap2::Mmap;
 use object::elf::{EM_AMDGPU, PF_X, PT_LOAD};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+use std::collections::HashMap;
 use std::fs::File;
 use std::ops::{Deref, Range};
 use std::path::Path;
-use wavetap_core::Processor;
+use std::sync::OnceLock;
 use wavetap_core::isa::{self, Decoded};
 use wavetap_core::sqtt::Pc;
+use wavetap_core::{Processor, Resources};
 
 pub(super) type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
@@ -22,6 +24,8 @@ pub(super) struct Binary {
     /// Sorted, and without overlaps. Their code object is 0.
     pub functions: Vec<Function>,
     segments: Vec<Segment>,
+    resources: OnceLock<HashMap<u64, Resources>>,
+    metadata: OnceLock<HashMap<String, Metadata>>,
     bytes: Box<dyn Deref<Target = [u8]> + Send + Sync>,
 }
 
@@ -48,7 +52,14 @@ impl Binary {
             Some(processor) => (processor, Vec::new(), vec![(0, 0..bytes.len())]),
             None => return Err("it is not an ELF file; if it is raw instructions, name their GPU with --target".into()),
         };
-        Ok(Self { processor, functions, segments, bytes: Box::new(bytes) })
+        Ok(Self {
+            processor,
+            functions,
+            segments,
+            resources: OnceLock::new(),
+            metadata: OnceLock::new(),
+            bytes: Box::new(bytes),
+        })
     }
 
     pub fn elf(&self) -> Option<Elf<'_>> {
@@ -63,6 +74,15 @@ impl Binary {
 
     pub fn decode(&self, address: u64) -> Option<Decoded> {
         isa::decode(self.processor.target, self.bytes_at(address)?)
+    }
+
+    pub fn resources(&self, entry: u64) -> Option<Resources> {
+        let read = || self.elf().map(|elf| kernel::descriptors(&elf, self.processor.target)).unwrap_or_default();
+        self.resources.get_or_init(read).get(&entry).copied()
+    }
+
+    pub fn metadata(&self, symbol: &str) -> Option<&Metadata> {
+        self.metadata.get_or_init(|| self.elf().as_ref().map(kernel::metadata).unwrap_or_default()).get(symbol)
     }
 
     pub fn entries(&self) -> Vec<u64> {

@@ -1,13 +1,15 @@
 //! One file of code: a code object, raw instructions, or a listing.
 
 use super::binary::Binary;
-use super::{Function, Listing, Location};
+use super::facts::{Operands, Written};
+use super::{Function, Listing, Location, Metadata};
 use crate::Error;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use wavetap_core::isa::Shape;
+use wavetap_core::bits::word_at;
+use wavetap_core::isa::{Class, Shape};
 use wavetap_core::sqtt::Pc;
-use wavetap_core::{Generation, Processor};
+use wavetap_core::{Generation, Processor, Resources};
 
 pub(super) enum Content {
     Binary(Binary),
@@ -90,6 +92,31 @@ impl CodeFile {
             Content::Binary(binary) => Some(binary.decode(pc.address)?.shape),
             Content::Text(listing) => listing.shape(generation, pc),
         }
+    }
+
+    pub(super) fn written(&self, generation: Generation, pc: Pc, class: Class) -> Option<Written<'_>> {
+        let (target, mnemonic, operands) = match self.content().ok()? {
+            Content::Binary(binary) => {
+                let operation = word_at(binary.bytes_at(pc.address)?, if class == Class::ScaledMatrix { 8 } else { 0 });
+                (Some(binary.processor.target), binary.decode(pc.address)?.mnemonic?, Operands::Bits(operation))
+            }
+            Content::Text(listing) => {
+                let text = listing.lines.get(&pc)?.text.split(['/', ';']).next()?.trim_end();
+                let (mnemonic, operands) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
+                (None, mnemonic, Operands::Text(operands))
+            }
+        };
+        Some(Written { generation, target, class, mnemonic, operands })
+    }
+
+    /// What the descriptor says of the kernel that starts at `entry`.
+    pub fn resources(&self, entry: Pc) -> Option<Resources> {
+        self.binary()?.resources(entry.address)
+    }
+
+    /// What the metadata says of it.
+    pub fn metadata(&self, entry: Pc) -> Option<&Metadata> {
+        self.binary()?.metadata(&self.function(entry)?.symbol)
     }
 }
 

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use wavetap_core::Generation;
 use wavetap_core::isa::{MAX_SIZE, Shape};
 use wavetap_core::sqtt::Pc;
@@ -24,6 +25,22 @@ pub struct Line {
     pub text: String,
     /// `path:line`, with inlined frames joined by ` -> `, innermost first. It is empty without debug information.
     pub source: String,
+    /// The symbols of those frames' functions, if the debug information has them.
+    pub functions: Vec<Arc<str>>,
+}
+
+/// What stands between the frames of a [`Line::source`].
+pub const FRAME_SEPARATOR: &str = " -> ";
+
+/// A frame's path and line.
+pub fn split_frame(frame: &str) -> Option<(&str, u32)> {
+    frame.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)))
+}
+
+/// A symbol's C++ name, if it is a mangled one.
+pub fn demangled(symbol: &str) -> Option<String> {
+    // A plain name such as `f` would otherwise be read as a type.
+    cpp_demangle::Symbol::new(symbol.starts_with("_Z").then_some(symbol)?).ok()?.demangle().ok()
 }
 
 /// A kernel or a function.
@@ -46,8 +63,7 @@ impl Function {
 
     /// Its C++ name, if its symbol is a mangled one.
     pub fn demangled(&self) -> Option<String> {
-        // A plain name such as `f` would otherwise be read as a type.
-        cpp_demangle::Symbol::new(self.symbol.starts_with("_Z").then_some(&self.symbol)?).ok()?.demangle().ok()
+        demangled(&self.symbol)
     }
 }
 
@@ -93,7 +109,7 @@ impl Listing {
         if let Some(function) = self.functions.last_mut().filter(|it| it.start.code_object == pc.code_object) {
             function.end = function.end.max(pc.address.saturating_add(1));
         }
-        self.lines.insert(pc, Line { text: text.into(), source: source.into() });
+        self.lines.insert(pc, Line { text: text.into(), source: source.into(), functions: Vec::new() });
     }
 
     /// A listing has no lengths, so each instruction is taken to reach to the next.

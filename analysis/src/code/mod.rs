@@ -1,21 +1,28 @@
 //! The traced program's code: where it comes from, what the stitcher needs of it, and how it is shown.
 
 mod binary;
+mod facts;
 mod file;
+mod kernel;
 mod listing;
 mod listings;
 mod llvm;
+mod matrix;
+mod memory;
 mod source;
 mod text;
 
+pub use facts::Role;
 pub use file::{CodeFile, Given};
-pub use listing::{Function, Line, Listing};
+pub use kernel::Metadata;
+pub use listing::{FRAME_SEPARATOR, Function, Line, Listing, demangled, split_frame};
 pub use listings::{Listings, Scope, View};
+pub use memory::{Limits, STREAMS, Stream, Streams};
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use wavetap_core::Generation;
-use wavetap_core::isa::Shape;
+use wavetap_core::isa::{Class, Shape};
 use wavetap_core::sqtt::{Code, Pc};
 
 /// A process's code objects, by id.
@@ -57,6 +64,33 @@ impl Program {
             self.given.iter().filter(|_| !self.is_placed || pc.code_object == 0).filter_map(|given| given.locate(pc));
         let listing = self.listing.iter().map(|file| Location { file, pc });
         object.into_iter().chain(given).chain(listing).find(|it| it.file.holds(it.pc))
+    }
+
+    /// What the instruction at `pc` is to the analyses.
+    pub fn role(&self, generation: Generation, pc: Pc) -> Role {
+        let role = |Location { file, pc: there }| {
+            let shape = file.shape(generation, there)?;
+            match shape.branch_target(pc.address) {
+                Some(target) => (target <= pc.address).then_some(Role::BackwardBranch(target)),
+                None => Some(file.written(generation, there, shape.class)?.role()),
+            }
+        };
+        self.locate(pc).and_then(role).unwrap_or(Role::Plain)
+    }
+
+    /// The class of the instruction at `pc`.
+    pub fn class(mut self: &Self, generation: Generation, pc: Pc) -> Option<Class> {
+        Some(Code::shape(&mut self, generation, pc)?.class)
+    }
+
+    /// The first instruction from `pc` on that leaves a token.
+    pub(crate) fn first_traced(mut self: &Self, generation: Generation, pc: Pc) -> Pc {
+        let next = |&pc: &Pc| {
+            let shape = Code::shape(&mut self, generation, pc)
+                .filter(|it| matches!(it.class, Class::Silent | Class::Unknown))?;
+            Some(Pc { address: pc.address.wrapping_add(shape.size.into()), ..pc })
+        };
+        std::iter::successors(Some(pc), next).take(64).last().unwrap_or(pc)
     }
 
     /// The capture's own file for a code object.

@@ -10,6 +10,9 @@ pub(super) fn texts<'a>(processor: Processor, code: impl Iterator<Item = &'a [u8
     let instructions: Vec<_> = code.map(read).collect();
     let code: Vec<_> = instructions.iter().map(|it| it.map_or(&[][..], |(_, bytes)| bytes)).collect();
 
+    if code.is_empty() {
+        return (Vec::new(), true);
+    }
     // A program that is too old for the GPU prints nothing, or another GPU's instructions.
     let fits = |texts: &Vec<Option<String>>| {
         let agrees = |(ours, theirs): (&Option<(Decoded, _)>, &Option<String>)| {
@@ -24,6 +27,12 @@ pub(super) fn texts<'a>(processor: Processor, code: impl Iterator<Item = &'a [u8
         found.next().flatten().or_else(|| ours.map(|(decoded, bytes)| plain_text(decoded, bytes, has_operands)))
     };
     (instructions.into_iter().map(text).map(Option::unwrap_or_default).collect(), has_operands)
+}
+
+/// The text that our own tables give.
+pub(super) fn bare_text(processor: Processor, bytes: &[u8]) -> String {
+    isa::decode(processor.target, bytes)
+        .map_or(String::new(), |it| plain_text(it, &bytes[..it.shape.size as usize], false))
 }
 
 /// The mnemonic and any branch offset. If the disassembler rejected the instruction, its words are shown as well.

@@ -1,7 +1,7 @@
 //! Counter values, from the files that `wavetap record --counters` and `rocprofv3 --pmc` write.
 
 mod join;
-mod rows;
+pub(crate) mod rows;
 
 pub use join::join;
 

@@ -69,10 +69,13 @@ pub fn capture() -> Capture {
             program,
             kernel: None,
             losses: Vec::new(),
+            streamed: Vec::new(),
         }],
         counters: Vec::new(),
         marks: Vec::new(),
         is_simulated: true,
         recorded: Default::default(),
+        root: Default::default(),
+        others: Vec::new(),
     }
 }

@@ -7,7 +7,7 @@ use std::collections::TryReserveError;
 use std::ffi::c_void;
 use wavetap_core::Cycles;
 use wavetap_core::sqtt::event::SLOTS;
-use wavetap_core::sqtt::{Amendment, Cause, Instruction, Record, RecordSink, Sink, Site, Span, Wave};
+use wavetap_core::sqtt::{Amendment, Cause, DispatchFlags, Instruction, Record, RecordSink, Sink, Site, Span, Wave};
 
 /// The most shader data, clock or other-SIMD records in one call. Occupancy and counters come in one call for each
 /// trace, because rocprofv3 writes a file anew for each.
@@ -175,6 +175,7 @@ impl RecordSink for Output<'_> {
             Record::Realtime(it) => caller.batch(RecordType::Realtime, &mut buffers.realtime, it),
             Record::OtherSimd(it) => caller.batch(RecordType::OtherSimd, &mut buffers.other_simd, it),
             Record::Event(it) => caller.send(RecordType::Event, abi::Event::from(it)),
+            Record::Dispatch(it) if it.flags.contains(DispatchFlags::IS_INFERRED) => {}
             Record::Dispatch(it) => caller.send(RecordType::Dispatch, abi::Dispatch::from(it)),
             Record::Header(header) => {
                 if !std::mem::replace(&mut self.has_sent_gfxip, true) {

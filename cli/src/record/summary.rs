@@ -1,8 +1,9 @@
 //! What `record` says before and after the program runs.
 
 use crate::failure::Failure;
+use crate::failure::NO_INSTRUCTIONS;
+use crate::tell;
 use crate::text::{self, counted};
-use crate::{NO_INSTRUCTIONS, tell};
 use bytesize::ByteSize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
@@ -70,9 +71,8 @@ pub fn outcome(manifest: &Manifest, folder: &Path, shown: &Path) -> Result<u8, E
             _ => nothing_chosen(manifest, &marks),
         });
     }
-    let judge =
-        |profile: &Profile| Ok((Vec::from_iter(profile.dispatches.iter().map(Verdict::new)), profile.counters.clone()));
-    let (verdicts, counters) = crate::with_profile(&capture, judge)?;
+    let Profile { dispatches, counters, .. } = crate::input::decode(&capture, Profile::totals)?;
+    let verdicts = Vec::from_iter(dispatches.iter().map(Verdict::new));
     let mut problems = BTreeMap::<Kind, (String, usize)>::new();
     for (dispatch, problem) in
         capture.dispatches.iter().zip(&verdicts).flat_map(|(it, verdict)| repeat(it.id).zip(&verdict.problems))

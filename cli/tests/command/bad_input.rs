@@ -39,6 +39,7 @@ fn a_file_that_is_no_trace_fails_alone_and_is_a_problem_among_traces() {
     }
 }
 
+/// Row 4 of the field failures. The page and the tables have tests of their own.
 #[test]
 fn a_cut_trace_keeps_its_finished_waves_and_says_so_in_every_output() {
     let whole = demo::trace(40);
@@ -51,6 +52,10 @@ fn a_cut_trace_keeps_its_finished_waves_and_says_so_in_every_output() {
         assert!(folder.run("report .").stdout.contains(&place));
         folder.run("export . --format csv -o out").fails(0, &place);
         assert!(folder.read(&format!("out/{}", CSV.replace("csv", "verdict.json"))).contains(&place));
+        for (format, file) in [("ui -o out", format!("out/{UI}/verdict.json")), ("perfetto -o p", "p".into())] {
+            folder.run(&format!("export . --format {format}")).fails(0, &place);
+            assert!(String::from_utf8_lossy(&std::fs::read(folder.path(&file)).unwrap()).contains(&place));
+        }
     }
 }
 
@@ -87,6 +92,7 @@ fn lost_tokens_are_reported_with_their_time() {
     assert_problem(&Folder::capture().with(TRACE, bytes).report("."), "partial", "data_lost", "cycle 400");
 }
 
+/// Row 3 of the field failures.
 #[test]
 fn without_waves_on_the_traced_cu_the_others_are_named() {
     let bytes = trace(Generation::Gfx9, |t| {

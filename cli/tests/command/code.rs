@@ -90,7 +90,7 @@ fn absolute_addresses_need_a_load_address() {
                 &report["hotspots"][0]["code_object"],
                 &report["hotspots"][0]["address"]
             ],
-            [0, 2, 0, BASE + ENTRY]
+            [0, 2, 0, BASE + ENTRY + 8]
         );
     }
 }

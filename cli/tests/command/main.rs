@@ -3,8 +3,12 @@
 mod bad_input;
 mod captures;
 mod code;
+mod diff;
+mod exports;
 mod output;
+mod page;
 mod recorded;
+mod report;
 
 use serde_json::Value;
 use std::path::Path;
@@ -15,6 +19,7 @@ use wavetap_analysis::demo;
 const TRACE: &str = "42_7_shader_engine_0_3.att";
 const OBJECT: &str = "42_gfx942_code_object_id_1.out";
 const CSV: &str = "stats_ui_output_agent_7_dispatch_3.csv";
+const UI: &str = "ui_output_agent_7_dispatch_3";
 /// The instructions that one wave of the demo's kernel executes.
 const PATH_LENGTH: u64 = 333;
 
@@ -45,6 +50,10 @@ impl Folder {
         let path = self.0.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(path, bytes)).unwrap();
         self
+    }
+
+    fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
     }
 
     fn read(&self, name: &str) -> String {

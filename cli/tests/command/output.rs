@@ -53,8 +53,11 @@ fn a_late_replay_is_added_to_its_load() {
         t.at(5000).attempt(WAVE, INSTRUCTION).operation(WAVE, 21).end(WAVE)
     });
     let code = Assembly::new(&format!("global_load_dword{}", "; v_mov_b32".repeat(300))).code_json("k", "k.hip");
-    let load = Folder::new().with(TRACE, trace).with("code.json", code).report(".")["hotspots"][0].take();
+    let folder = Folder::new().with(TRACE, trace).with("code.json", code);
+    let load = folder.report(".")["hotspots"][1].take();
     assert_eq!([&load["hits"], &load["latency"], &load["stall"]], [1, 5004, 5000]);
+    folder.run("export . --format ui -o .").fails(0, "");
+    assert!(folder.read(&format!("{UI}/se0_sm0_sl2_wv0.json")).contains("[[0,3,5000,5004,1],[4,6,0,4,2]"));
 }
 
 #[test]

@@ -8,9 +8,16 @@ const VALUES: &str = include_str!("../stored/version-1/42_counter_collection.csv
 const MARKS: &str = include_str!("../stored/version-1/42_regions.jsonl");
 const COUNTERS: &str = "42_counter_collection.csv";
 
+impl Folder {
+    /// A capture with all that `record` stores.
+    pub fn stored() -> Self {
+        Self::capture().with("wavetap.json", MANIFEST).with(COUNTERS, VALUES).with("42_regions.jsonl", MARKS)
+    }
+}
+
 #[test]
 fn a_folder_of_version_1_opens_whole() {
-    let report = Folder::capture().with("wavetap.json", MANIFEST).with(COUNTERS, VALUES).run("report --json .").json();
+    let report = Folder::stored().run("report --json .").json();
     assert_complete(&report["dispatches"][0], 4);
     assert_problem(&report["dispatches"][1], "empty", "not_captured", "another dispatch kept the GPU");
     assert_problem(&report["counters"], "partial", "not_captured", "dispatch 5");
@@ -30,7 +37,12 @@ fn regions_of_version_1_give_their_times_and_each_dispatchs_place() {
         assert_eq!(report["progress"], json!([{ "name": "token", "count": 2, "per_second": 200_000.0 }]));
         assert_eq!(report["dispatches"][0]["regions"], json!(["decode", "layer"]));
     }
-    assert!(folder(&MARKS.replace("layer", "\\u001b[2J")).run("report .").stdout.contains(r"decode > \u{1b}[2J"));
+    assert!(
+        folder(&MARKS.replace("layer", "\\u001b[2J"))
+            .run("report . --dispatch 3")
+            .stdout
+            .contains(r"decode > \u{1b}[2J")
+    );
     let report = folder(&MARKS.replace("2000", "soon")).run("report --json .").json();
     assert!(report["errors"][0].as_str().unwrap().contains("line 3 of") && report["progress"][0]["count"] == 2);
     assert_complete(&report["dispatches"][0], 4);

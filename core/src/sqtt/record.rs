@@ -117,6 +117,8 @@ bitflags::bitflags! {
         const RESTORES_CONTEXT = 4;
         /// It uses scratch memory.
         const USES_SCRATCH = 8;
+        /// gfx10 gave only a write to the initiator register, of which AMD's interfaces and files have no record.
+        const IS_INFERRED = 128;
     }
 }
 

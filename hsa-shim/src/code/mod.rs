@@ -1,10 +1,9 @@
 //! The code objects and kernels that are loaded now.
 
 mod loader;
-mod resources;
 
 pub(crate) use loader::Loader;
-pub use resources::Resources;
+pub use wavetap_core::Resources;
 
 use crate::hsa::Handle;
 use crate::{Agent, Context};

@@ -1,11 +1,12 @@
 //! What RDNA's tokens mean.
 
-use super::registers::Write;
-use super::{Action, Connected, EventSink, Operation, Wave};
+use super::registers::{INITIATOR, Write};
+use super::{Action, Connected, EventSink, Events, Operation, Wave};
 use crate::sqtt::token::Token;
 use crate::sqtt::token::rdna::{self, Format, Kind, PC_SLOT, Recent, SLOT, SLOT_SET, cluster, command, misc, register};
 use crate::sqtt::{
-    Category, Cause, Event, EventKind, Header, Occupancy, OtherSimd, Pc, Pipe, Place, Realtime, Record, ShaderData,
+    Category, Cause, Dispatch, DispatchFlags, Event, EventKind, Header, Occupancy, OtherSimd, Pc, Pipe, Place,
+    Realtime, Record, ShaderData,
 };
 use crate::storage::Storage;
 use crate::{Cycles, Generation};
@@ -201,7 +202,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             Kind::ShaderData | Kind::ShortShaderData => self.shader_data(&format.data, kind, token),
             Kind::Misc => self.rdna_misc(format, token),
             Kind::Register => {
-                compute_write(bits).into_iter().for_each(|write| self.events.registers.write(write));
+                compute_write(bits).into_iter().for_each(|write| self.compute(token, write));
                 user_write(self.events.header.generation, bits)
                     .into_iter()
                     .for_each(|write| self.register(token, write));
@@ -213,6 +214,15 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             }
             Kind::Invalid => self.sink.record(token.loss(Cause::BadToken)),
             _ => {}
+        }
+    }
+
+    fn compute(&mut self, token: &Token, write: Write) {
+        let Events { header, registers, .. } = &mut *self.events;
+        registers.write(write);
+        if header.generation == Generation::Gfx10 && write.address == INITIATOR && write.data & 1 != 0 {
+            let launch = registers.dispatch(header, token, write.pipe, self.loads);
+            self.sink.record(Record::Dispatch(Dispatch { flags: launch.flags | DispatchFlags::IS_INFERRED, ..launch }));
         }
     }
 

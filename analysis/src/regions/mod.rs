@@ -1,16 +1,17 @@
 //! The regions and progress that a program marked, summed up by name.
 
-use crate::{Capture, Error};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+mod spans;
+
+pub use spans::{Span, each_span};
+
+use crate::Capture;
 use serde::Serialize;
 use serde::de::IgnoredAny;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
-use wavetap_manifest::{Mark, MarkKind, Moment};
+use wavetap_manifest::{MarkKind, Moment};
 
 /// One process's file of marks.
 #[derive(Clone, Debug)]
@@ -68,16 +69,12 @@ type Steps = (u64, u64, u64);
 /// A region that has begun: when, and its place among the totals.
 type Begun = (Moment, usize);
 
-/// One file, while it is read. It holds only the regions that are open.
+/// One file, while it is read.
 #[derive(Default)]
 struct Reading {
     dispatches: Vec<(Moment, u64)>,
-    begun: HashMap<u64, Begun>,
-    /// Another thread's end can come first in the file.
-    ended: HashMap<u64, u64>,
     steps: HashMap<String, Steps>,
     inside: Vec<(u64, Begun)>,
-    last: u64,
 }
 
 #[derive(Default)]
@@ -99,38 +96,23 @@ impl Totals {
 }
 
 impl Reading {
-    fn take(&mut self, Mark { kind, thread, time, id, name, .. }: Mark<String, IgnoredAny>, totals: &mut Totals) {
-        self.last = self.last.max(time);
-        let (id, name) = (id.unwrap_or(0), name.unwrap_or_default());
-        match kind {
-            MarkKind::Begin => _ = self.begun.insert(id, (Moment { thread, time }, totals.place(&name))),
-            MarkKind::End => _ = self.ended.insert(id, time),
-            MarkKind::Progress | MarkKind::Mark => {
-                let (count, first, last) = self.steps.entry(name).or_insert((0, time, time));
-                (*count, *first, *last) = (*count + 1, time.min(*first), time.max(*last));
-            }
-            MarkKind::Last => {}
+    fn take(&mut self, Span { kind, name, begin, end, is_closed, .. }: Span<IgnoredAny>, totals: &mut Totals) {
+        if kind != MarkKind::Begin {
+            let (count, first, last) = self.steps.entry(name).or_insert((0, end, end));
+            (*count, *first, *last) = (*count + 1, end.min(*first), end.max(*last));
+            return;
         }
-        if let (Some(&begun), Some(&end)) = (self.begun.get(&id), self.ended.get(&id)) {
-            self.begun.remove(&id);
-            self.ended.remove(&id);
-            self.close(begun, Some(end), totals);
-        }
-    }
-
-    fn close(&mut self, begun @ (begin, place): Begun, end: Option<u64>, totals: &mut Totals) {
-        let later = &self.dispatches[self.dispatches.partition_point(|it| it.0 < begin)..];
-        let inside =
-            later.iter().take_while(|(at, _)| at.thread == begin.thread && end.is_none_or(|end| at.time < end));
-        self.inside.extend(inside.map(|&(_, id)| (id, begun)));
-        let (region, time) = (&mut totals.regions[place], end.unwrap_or(self.last).saturating_sub(begin.time));
-        (region.count, region.unclosed) = (region.count + 1, region.unclosed + u64::from(end.is_none()));
+        let (place, later) =
+            (totals.place(&name), &self.dispatches[self.dispatches.partition_point(|it| it.0 < begin)..]);
+        let inside = later.iter().take_while(|(at, _)| at.thread == begin.thread && (!is_closed || at.time < end));
+        self.inside.extend(inside.map(|&(_, id)| (id, (begin, place))));
+        let (region, time) = (&mut totals.regions[place], end - begin.time);
+        (region.count, region.unclosed) = (region.count + 1, region.unclosed + u64::from(!is_closed));
         (region.total_ns, region.max_ns) = (region.total_ns.saturating_add(time), region.max_ns.max(time));
     }
 
     /// Gives each dispatch's regions, outermost first.
     fn finish(mut self, totals: &mut Totals) -> BTreeMap<u64, Vec<Arc<str>>> {
-        std::mem::take(&mut self.begun).into_values().for_each(|begun| self.close(begun, None, totals));
         for (name, (count, first, last)) in self.steps {
             let (sum, rates) = totals.progress.entry(name).or_default();
             let rate = (last > first).then(|| (count - 1) as f64 * 1e9 / (last - first) as f64);
@@ -146,26 +128,6 @@ impl Reading {
     }
 }
 
-/// A line that is no mark is passed over, and the first is the error.
-fn read(path: &Path, mut take: impl FnMut(Mark<String, IgnoredAny>)) -> Result<(), Error> {
-    let mut result = Ok(());
-    let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(path).map_err(Error::reading(path))?);
-    let (mut text, mut line) = (BufReader::with_capacity(1 << 16, text), Vec::new());
-    for number in 1.. {
-        line.clear();
-        if text.read_until(b'\n', &mut line).map_err(Error::reading(path))? == 0 {
-            break;
-        }
-        match serde_json::from_slice(&line) {
-            Ok(mark) => take(mark),
-            // A process that is killed, or a disk that fills, can cut the last line.
-            Err(error) if line.trim_ascii().is_empty() || (error.is_eof() && !line.ends_with(b"\n")) => {}
-            Err(_) => result = result.and_then(|()| Err(Error::Marks { path: path.to_owned(), line: number })),
-        }
-    }
-    result
-}
-
 impl Summary {
     /// Reads a capture's marks. A file that is damaged spoils nothing else.
     pub fn new(capture: &Capture) -> Self {
@@ -173,7 +135,7 @@ impl Summary {
         for Marks { path, process, dispatches } in &capture.marks {
             let mut reading = Reading { dispatches: dispatches.clone(), ..Reading::default() };
             reading.dispatches.sort_unstable();
-            errors.extend(read(path, |mark| reading.take(mark, &mut totals)).err().map(|error| error.to_string()));
+            errors.extend(each_span(path, |span| reading.take(span, &mut totals)).err().map(|error| error.to_string()));
             open.insert(process.clone(), reading.finish(&mut totals));
         }
         let progress =
