@@ -164,7 +164,7 @@ fn trace_problems(trace: &TraceProfile, is_explained: bool, program: &Program, p
     }
     let Some(header) = trace.totals.header else { return };
     let name = trace.file.path.display();
-    if let Some(evidence) = cut_evidence(trace, header).filter(|_| !is_explained) {
+    if let Some(evidence) = cut_evidence(trace).filter(|_| !is_explained) {
         problems.add(Kind::CutTrace, None, || {
             let size = trace.file.size;
             format!("{name} is cut off at byte {size}, {evidence}; if the file was copied whole, capture again with a larger buffer, and stop after the kernel")
@@ -201,9 +201,9 @@ fn trace_problems(trace: &TraceProfile, is_explained: bool, program: &Program, p
     }
 }
 
-fn cut_evidence(TraceProfile { file, totals, .. }: &TraceProfile, header: Header) -> Option<String> {
+pub(crate) fn cut_evidence(TraceProfile { file, totals, .. }: &TraceProfile) -> Option<String> {
     // A GPU may stop in mid-token after its last wave, but it always writes a multiple of 32 bytes.
-    let is_whole = file.size % 32 == if header.generation == Generation::Gfx9 { 8 } else { 0 };
+    let is_whole = file.size % 32 == if totals.header?.generation == Generation::Gfx9 { 8 } else { 0 };
     match (totals.cut_waves, totals.residency.running) {
         (waves @ 1.., _) => Some(format!("with {waves} of its traced waves still running")),
         (_, waves @ 1..) => Some(format!("with {waves} of its engine's waves still running")),

@@ -36,6 +36,8 @@ pub struct Program {
     given: Arc<[Given]>,
     /// Whether the given code is only for absolute addresses, and stands in for no missing code object.
     is_placed: bool,
+    /// Source files that are built in, each with its path.
+    pub(crate) sources: &'static [(&'static str, &'static str)],
 }
 
 /// Where an instruction is.
@@ -50,11 +52,11 @@ pub struct Location<'a> {
 impl Program {
     /// A program whose code objects are known by id, and for traces without markers also by address.
     pub fn loaded(objects: Objects, by_address: Arc<[Given]>) -> Self {
-        Self { objects: objects.into(), listing: None, given: by_address, is_placed: true }
+        Self { objects: objects.into(), listing: None, given: by_address, is_placed: true, sources: &[] }
     }
 
     pub(crate) fn new(objects: Arc<Objects>, listing: Option<Arc<CodeFile>>, given: Arc<[Given]>) -> Self {
-        Self { objects, listing, given, is_placed: false }
+        Self { objects, listing, given, is_placed: false, sources: &[] }
     }
 
     /// The file that has the instruction at `pc`: the capture's code object, else given code, else its listing.

@@ -54,11 +54,12 @@ pub fn capture() -> Capture {
     for Statement { line, address, text, .. } in kernel() {
         listing.push(Pc { address, ..ENTRY }, text, &format!("row_sums.s:{line}"));
     }
-    let program = Program::new(
+    let mut program = Program::new(
         Default::default(),
         Some(CodeFile::from_listing("row_sums.s".into(), listing)),
         Default::default(),
     );
+    program.sources = &[("row_sums.s", SOURCE)];
     let traces = vec![TraceFile::in_memory("the sample".into(), 0, trace(32))];
     Capture {
         dispatches: vec![Dispatch {

@@ -5,7 +5,7 @@ use crate::{Error, TraceProfile};
 use std::collections::BTreeMap;
 use std::io;
 use wavetap_core::sqtt::event::SLOTS;
-use wavetap_core::sqtt::{Instruction, Record, RecordSink, Sink, Site, Span, Wave};
+use wavetap_core::sqtt::{Cause, Instruction, Loss, Record, RecordSink, Sink, Site, Span, Wave};
 
 /// A sink that can fail. `number` counts a trace's waves from 0, in the order in which they begin.
 #[allow(unused_variables)]
@@ -37,14 +37,22 @@ struct Replay<'a, W> {
     writer: &'a mut W,
     written: io::Result<()>,
     amended: &'a BTreeMap<(u64, u64), Instruction>,
+    /// A GPU may stop in mid-token after its last wave, which is no loss.
+    is_cut: bool,
     begun: u64,
     /// Each slot's wave, and how many of its instructions have come.
     places: [(u64, u64); SLOTS],
 }
 
 pub fn replay(trace: &TraceProfile, program: &Program, writer: &mut impl Writer) -> io::Result<()> {
-    let mut sink =
-        Replay { writer, written: Ok(()), amended: &trace.totals.amended, begun: 0, places: [(0, 0); SLOTS] };
+    let mut sink = Replay {
+        writer,
+        written: Ok(()),
+        amended: &trace.totals.amended,
+        is_cut: crate::verdict::cut_evidence(trace).is_some(),
+        begun: 0,
+        places: [(0, 0); SLOTS],
+    };
     match trace.file.decode(program, &mut sink, &|_| {}) {
         // An error that the first time had too is in the verdict.
         Err(error @ (Error::Read { .. } | Error::Memory)) if trace.error.is_none() => Err(io::Error::other(error)),
@@ -63,7 +71,9 @@ impl<W: Writer> Replay<'_, W> {
 
 impl<W: Writer> RecordSink for Replay<'_, W> {
     fn record(&mut self, record: Record) {
-        self.write(|it| it.record(record));
+        if self.is_cut || !matches!(record, Record::Loss(Loss { cause: Cause::CutToken, .. })) {
+            self.write(|it| it.record(record));
+        }
     }
 }
 

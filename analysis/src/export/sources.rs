@@ -42,6 +42,9 @@ pub fn steps(path: &str) -> impl Iterator<Item = &str> {
 impl Sources {
     /// A file's bytes: the copy that rocprofv3 took, or else the file as it is now.
     pub(super) fn read(self, program: &Program, path: &str) -> Option<Vec<u8>> {
+        if let Some((_, text)) = program.sources.iter().find(|it| it.0 == path && self == Self::Included) {
+            return Some(text.as_bytes().into());
+        }
         let paths = snapshot(program, path).into_iter().chain([path.into()]).filter(|_| self == Self::Included);
         paths.filter_map(|it| it.canonicalize().ok()).filter(|it| is_source(it)).find_map(|it| std::fs::read(it).ok())
     }

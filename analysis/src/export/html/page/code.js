@@ -60,13 +60,13 @@ class CodePane {
 
     describe(row) {
         const link = it => el('span.link', { onclick: () => this.view.selectRow(it.row) },
-            ` ${it.row.text.split(' ')[0]} at ${hex(it.row.address)} (${whole(it.cycles_ahead)} cycles ${row.waitsFor ? 'before' : 'later'});`);
+            ` ${it.row.text.split(' ')[0]} at ${hex(it.row.address)} (${whole(it.cycles_ahead)} cycles ${row.waitsFor ? 'before' : 'later'})`);
         const loop = this.data.loops.findLast(it => it.first.index <= row.index && row.index <= it.last.index);
         const { last, spread } = row.barrier ?? {};
         return [
             el('', el('b', row.hits ? `${whole(row.latency / row.hits)} cycles each.` : 'It never ran.'),
-                this.links().length > 0 && [row.waitsFor ? ' Waits for' : ' Waited for by', ...this.links().slice(0, 3).map(link)],
-                this.links().length > 3 && ` and ${this.links().length - 3} more.`,
+                this.links().length > 0 && [row.waitsFor ? ' Waits for' : ' Waited for by', ...this.links().slice(0, 3).flatMap((it, at) => [at > 0 && ',', link(it)])],
+                this.links().length > 0 && (this.links().length > 3 ? `, and ${this.links().length - 3} more.` : '.'),
                 last && ` The last wave comes ${whole(spread)} cycles after the first. In engine ${last.engine} it is SIMD ${last.simd} slot ${last.slot}, ${last.times} times of ${last.of}.`),
             el('.faint', loop && this.loopText(loop)),
         ];

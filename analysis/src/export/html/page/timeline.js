@@ -160,7 +160,7 @@ class Timeline {
             this.drawSlot(own, slot, isOverview || !isReady ? null : wanted[at]);
         });
         context.fillStyle = context.paints.stall;
-        for (const [time] of engine.losses) context.fill(new Path2D(`M${xOf(lane, time)} ${height} v${-height + 8} l-5 -8 h11 l-5 8 V${height} z`));
+        for (const [time] of engine.losses.filter(([time]) => time >= from && time <= until)) context.fill(new Path2D(`M${xOf(lane, time)} ${height} v${-height + 8} l-5 -8 h11 l-5 8 V${height} z`));
         const lack = isOverview ? '; zoom in for instructions' : until > (engine.left_out ?? Infinity) ? `; instructions from ${whole(engine.left_out)} on are left out` : '';
         this.status.textContent = `Cycles ${whole(from)} to ${whole(until)}${lack}`;
         return isOverview || isReady ? [] : wanted.flat();
