@@ -2,6 +2,7 @@
 
 use crate::sqtt::Pc;
 use crate::storage::{Full, List, Storage, Supply};
+use core::ops::Range;
 
 /// The most code objects that may be loaded at once, whatever the storage. It bounds the work for one marker.
 pub const MAX_CODE_OBJECTS: usize = 32_768;
@@ -31,35 +32,51 @@ pub struct Loads<S: Storage> {
     early: S::Objects<Load>,
     /// The lowest and the highest address that no code object covered.
     missed: Option<(u64, u64)>,
+    /// The addresses that were located last, and what the first of them became. A change to a list empties it.
+    latest: (Range<u64>, Pc),
 }
 
 impl<S: Storage> Default for Loads<S> {
     fn default() -> Self {
-        Self { by_id: Default::default(), current: Default::default(), early: Default::default(), missed: None }
+        let [by_id, current, early] = Default::default();
+        Self { by_id, current, early, missed: None, latest: (0..0, Pc::NONE) }
     }
 }
 
 #[cfg(feature = "alloc")]
 impl Clone for Loads<crate::storage::Heap> {
     fn clone(&self) -> Self {
-        Self { by_id: self.by_id.clone(), current: self.current.clone(), early: self.early.clone(), ..*self }
+        Self {
+            by_id: self.by_id.clone(),
+            current: self.current.clone(),
+            early: self.early.clone(),
+            missed: self.missed,
+            latest: self.latest.clone(),
+        }
     }
 }
 
 impl<S: Storage> Loads<S> {
     pub(crate) fn supplied(supply: &mut impl Supply<S>) -> Self {
-        Self { by_id: supply.objects(), current: supply.objects(), early: supply.objects(), missed: None }
+        Self {
+            by_id: supply.objects(),
+            current: supply.objects(),
+            early: supply.objects(),
+            missed: None,
+            latest: (0..0, Pc::NONE),
+        }
     }
 
     pub(super) fn clear(&mut self) {
         [&mut self.by_id, &mut self.current, &mut self.early].into_iter().for_each(|list| list.truncate(0));
-        self.missed = None;
+        (self.missed, self.latest.0) = (None, 0..0);
     }
 
     /// Returns whether the code object is new.
     pub(super) fn load(&mut self, load: Load) -> Result<bool, Full> {
         let Err(at) = self.by_id.binary_search_by_key(&load.id, |it| it.id) else { return Ok(false) };
         splice(&mut self.by_id, at, 0, Some(load))?;
+        self.latest.0 = 0..0;
         place(&mut self.current, load)?;
         self.foresee(load)?;
         Ok(true)
@@ -67,6 +84,7 @@ impl<S: Storage> Loads<S> {
 
     /// Takes a load whose marker may lie ahead.
     pub(super) fn foresee(&mut self, load: Load) -> Result<(), Full> {
+        self.latest.0 = 0..0;
         if load.is_early { place(&mut self.early, load) } else { Ok(()) }
     }
 
@@ -74,6 +92,7 @@ impl<S: Storage> Loads<S> {
     pub(super) fn unload(&mut self, id: u64) -> bool {
         let Ok(at) = self.by_id.binary_search_by_key(&id, |it| it.id) else { return false };
         if let Some((at, _)) = self.by_id.get(at).and_then(|load| covering(&self.current, load.address)) {
+            self.latest.0 = 0..0;
             _ = splice(&mut self.current, at, 1, None);
         }
         splice(&mut self.by_id, at, 1, None).is_ok()
@@ -83,13 +102,30 @@ impl<S: Storage> Loads<S> {
         covering(&self.current, address).map(|(_, pc)| pc)
     }
 
+    /// What [`Self::remember`] or [`Self::find_early`] gave last, if that also covers this address.
+    #[inline(always)]
+    pub(super) fn recall(&self, address: u64) -> Option<Pc> {
+        let (range, first) = &self.latest;
+        let pc = Pc { address: first.address.wrapping_add(address.wrapping_sub(range.start)), ..*first };
+        range.contains(&address).then_some(pc)
+    }
+
+    /// Like [`Self::find`], for an address that the next ones are likely to be near.
+    pub(super) fn remember(&mut self, address: u64) -> Option<Pc> {
+        let (at, pc) = covering(&self.current, address)?;
+        self.latest = self.current.get(at).map(|load| (load.address..load.end(), Pc { address: 0, ..pc }))?;
+        Some(pc)
+    }
+
     /// Looks among the early code objects, for an address that [`Self::find`] has missed.
     pub(super) fn find_early(&mut self, address: u64) -> Pc {
         if address != 0 {
             let (lowest, highest) = self.missed.unwrap_or((address, address));
             self.missed = Some((lowest.min(address), highest.max(address)));
         }
-        covering(&self.early, address).map_or(Pc::absolute(address), |(_, pc)| pc)
+        let pc = covering(&self.early, address).map_or(Pc::absolute(address), |(_, pc)| pc);
+        self.latest = (address..address.saturating_add(1), pc);
+        pc
     }
 
     pub(super) fn has_missed(&self) -> bool {

@@ -143,8 +143,14 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     }
 
     /// Turns an absolute address into one within its code object.
+    #[inline(always)]
     fn locate(&mut self, token: &Token, address: u64) -> Pc {
-        if let Some(pc) = self.loads.find(address) {
+        self.loads.recall(address).unwrap_or_else(|| self.search(token, address))
+    }
+
+    #[inline(never)]
+    fn search(&mut self, token: &Token, address: u64) -> Pc {
+        if let Some(pc) = self.loads.remember(address) {
             return pc;
         }
         if let Some(whole) = self.whole.filter(|_| address != 0 && !self.loads.has_missed())
@@ -156,6 +162,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         self.loads.find_early(address)
     }
 
+    #[inline(always)]
     fn entry(&mut self, token: &Token, pipe: Pipe) -> Pc {
         let address = self.events.registers.entry(pipe);
         self.locate(token, address)

@@ -12,14 +12,14 @@ pub(super) struct Places {
 }
 
 impl Places {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, place: Place) -> Option<Pc> {
         let at = place.index();
         (self.taken[at / 64] & 1 << (at % 64) != 0).then(|| self.entries[at])
     }
 
     /// Sets or clears a place, and returns what it held.
-    #[inline]
+    #[inline(always)]
     pub fn replace(&mut self, place: Place, entry: Option<Pc>) -> Option<Pc> {
         let (at, former) = (place.index(), self.get(place));
         let (word, bit) = (&mut self.taken[at / 64], 1 << (at % 64));

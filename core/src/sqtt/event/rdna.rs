@@ -95,6 +95,7 @@ fn write(bits: u64) -> Write {
 }
 
 /// The write in a token, if it may be to a register other than the compute ones. gfx10 does not tell them apart.
+#[inline(always)]
 pub(super) fn user_write(generation: Generation, bits: u64) -> Option<Write> {
     let is_register = Format::of(generation).kind(bits) == Kind::Register;
     (is_register && (generation == Generation::Gfx10 || !register::IS_COMPUTE.is_set(bits))).then(|| write(bits))
@@ -137,9 +138,9 @@ pub(super) fn command_event(token: &Token) -> Option<Record> {
 impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     /// `GENERATION` is a position in [`Generation::ALL`]. As a constant, it makes every field's position one too.
     #[inline(never)]
-    pub(super) fn rdna_tokens<const GENERATION: usize>(&mut self, tokens: &[Token]) {
+    pub(super) fn rdna_tokens<const GENERATION: usize>(&mut self, mut tokens: &[Token]) {
         let format = Format::of(Generation::ALL[GENERATION]);
-        for token in tokens {
+        while let [token, rest @ ..] = tokens {
             let (time, bits) = (token.time, token.bits);
             // Vector and other instructions come in no predictable order, so they share a path.
             if rdna::is_vector_or_instruction(bits) {
@@ -160,26 +161,51 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             } else if rdna::is_immediate(bits) {
                 self.sink.rdna(format.immediate.get(bits) as usize, time, RdnaEvent::Immediate);
             } else {
-                match format.kind(bits) {
-                    Kind::Misc
-                        if format.misc_flags(bits) == 0 && Generation::ALL[GENERATION] != Generation::Gfx1250 => {}
-                    Kind::WaveEnd => self.rdna_end(token, place(&format.end, bits)),
-                    kind @ (Kind::WaveStart | Kind::LongWaveStart) => self.rdna_start::<GENERATION>(kind, token),
-                    Kind::Timestamp => self.timestamp::<GENERATION>(token),
-                    Kind::WaveAlloc
-                    | Kind::Utilisation
-                    | Kind::SyncEvent
-                    | Kind::LaneCount
-                    | Kind::LongTime
-                    | Kind::LdsSplit
-                    | Kind::AluExecuted
-                    | Kind::MemoryExecuted => {
-                        self.report_loss_event(token);
-                    }
-                    kind => self.rdna_rare(format, kind, token),
+                tokens = self.rdna_others::<GENERATION>(tokens);
+                continue;
+            }
+            tokens = rest;
+        }
+    }
+
+    /// Takes a token and those after it, up to the next of the four commonest kinds. Returns the rest.
+    #[inline(never)]
+    fn rdna_others<'t, const GENERATION: usize>(&mut self, mut tokens: &'t [Token]) -> &'t [Token] {
+        let format = Format::of(Generation::ALL[GENERATION]);
+        while let [token, rest @ ..] = tokens {
+            let bits = token.bits;
+            match format.kind(bits) {
+                Kind::Misc if format.misc_flags(bits) == 0 && Generation::ALL[GENERATION] != Generation::Gfx1250 => {}
+                Kind::Immediates => self.each_slot(SLOT_SET.get(bits), token.time, RdnaEvent::Immediate),
+                Kind::WaveEnd => self.rdna_end(token, place(&format.end, bits)),
+                kind @ (Kind::WaveStart | Kind::LongWaveStart) => self.rdna_start::<GENERATION>(kind, token),
+                Kind::Timestamp => self.timestamp::<GENERATION>(token),
+                Kind::Pc => {
+                    let pc = self.locate(token, format.pc.get(bits) << 2);
+                    self.sink.rdna(PC_SLOT.get(bits) as usize, token.time, RdnaEvent::Pc(&pc));
                 }
+                Kind::Register => {
+                    compute_write(bits).into_iter().for_each(|write| self.compute(token, write));
+                    user_write(Generation::ALL[GENERATION], bits)
+                        .into_iter()
+                        .for_each(|write| self.register(token, write));
+                }
+                Kind::WaveAlloc
+                | Kind::Utilisation
+                | Kind::SyncEvent
+                | Kind::LaneCount
+                | Kind::LongTime
+                | Kind::LdsSplit
+                | Kind::AluExecuted
+                | Kind::MemoryExecuted => self.report_loss_event(token),
+                kind => self.rdna_rare(format, kind, token),
+            }
+            tokens = rest;
+            if rest.first().is_some_and(|next| rdna::is_common(next.bits)) {
+                break;
             }
         }
+        tokens
     }
 
     #[inline(always)]
@@ -194,19 +220,8 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
     fn rdna_rare(&mut self, format: &Format, kind: Kind, token: &Token) {
         let bits = token.bits;
         match kind {
-            Kind::Immediates => self.each_slot(SLOT_SET.get(bits), token.time, RdnaEvent::Immediate),
-            Kind::Pc => {
-                let pc = self.locate(token, format.pc.get(bits) << 2);
-                self.sink.rdna(PC_SLOT.get(bits) as usize, token.time, RdnaEvent::Pc(&pc));
-            }
             Kind::ShaderData | Kind::ShortShaderData => self.shader_data(&format.data, kind, token),
             Kind::Misc => self.rdna_misc(format, token),
-            Kind::Register => {
-                compute_write(bits).into_iter().for_each(|write| self.compute(token, write));
-                user_write(self.events.header.generation, bits)
-                    .into_iter()
-                    .for_each(|write| self.register(token, write));
-            }
             Kind::Initiator => dispatching_pipe(bits).into_iter().for_each(|pipe| self.dispatch(token, pipe)),
             Kind::Event => command_event(token).into_iter().for_each(|event| self.sink.record(event)),
             Kind::Header if Header::parse(bits) != Ok(self.events.header) => {
@@ -217,6 +232,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         }
     }
 
+    #[inline(always)]
     fn compute(&mut self, token: &Token, write: Write) {
         let Events { header, registers, .. } = &mut *self.events;
         registers.write(write);
@@ -237,7 +253,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         (place.cu == self.events.header.cu && place.simd == self.events.header.simd).then_some(place.slot.into())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn rdna_start<const GENERATION: usize>(&mut self, kind: Kind, token: &Token) {
         let fields = &Format::of(Generation::ALL[GENERATION]).start;
         let (time, bits) = (token.time, token.bits);
@@ -285,7 +301,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn rdna_end(&mut self, token: &Token, place: Place) {
         if let Some(slot) = self.traced_slot(place) {
             self.sink.rdna(slot, token.time, RdnaEvent::End);
@@ -311,7 +327,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
         }
     }
 
-    #[inline(never)]
+    #[inline]
     fn timestamp<const GENERATION: usize>(&mut self, token: &Token) {
         let format = Format::of(Generation::ALL[GENERATION]);
         let code = format.timestamp.code.byte(token.bits);
@@ -323,7 +339,7 @@ impl<S: Storage, K: EventSink> Connected<'_, S, K> {
             let held = &mut self.events.rdna.reading;
             // gfx12 sometimes reads the clock twice at one moment. Such readings are averaged.
             let repeats = held.ticks >= new.ticks || held.time >= new.time;
-            if held.ticks != 0 && repeats && self.events.header.generation >= Generation::Gfx12 {
+            if held.ticks != 0 && repeats && Generation::ALL[GENERATION] >= Generation::Gfx12 {
                 *held =
                     Realtime { time: Cycles(held.time.0.midpoint(new.time.0)), ticks: held.ticks.midpoint(new.ticks) };
             } else {

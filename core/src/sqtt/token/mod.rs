@@ -47,7 +47,7 @@ pub trait TokenSink: RecordSink {
 const REACH: usize = (WINDOW + 2) * 8;
 
 /// Tokens wait here until there are enough to be worth a call.
-type Batch = Window<Token, 576>;
+type Batch = Window<Token, 768>;
 
 fn flush(batch: &mut Batch, sink: &mut impl TokenSink) {
     sink.tokens(batch);

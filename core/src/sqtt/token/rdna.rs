@@ -165,6 +165,12 @@ pub const fn is_ready(bits: u64) -> bool {
     bits & 0b11111 == 0b10100
 }
 
+/// Whether it is any of the four.
+#[inline(always)]
+pub(crate) const fn is_common(bits: u64) -> bool {
+    is_vector_or_instruction(bits) | is_immediate(bits) | is_ready(bits)
+}
+
 /// The slot in [`Kind::Vector`], except on gfx1250.
 pub const SLOT: Field = bits(7, 11);
 /// The set of slots in [`Kind::Immediates`] and [`Kind::Ready`].

@@ -1,12 +1,16 @@
 //! Finds RDNA's tokens and their times, in two passes over each stretch of bytes: one for boundaries, one for times.
 
 use super::rdna::{Format, Kind};
-use super::rdna_steps::{Step, Steps};
+use super::rdna_steps::{Step, Steps, Uncertain};
 use super::{Batch, Piece, Token, TokenSink, padding};
 use crate::bits::word_at;
 use crate::sqtt::{Cause, WINDOW};
 use crate::{Cycles, Generation};
-use zerocopy::FromZeros;
+use core::hint::cold_path;
+use core::num::NonZero;
+use core::ops::Range;
+use wide::i32x4;
+use zerocopy::{FromZeros, transmute};
 
 /// The most bytes in one stretch.
 const STRETCH: usize = 256;
@@ -27,11 +31,12 @@ type Bytes = [u8; STRETCH + 16];
 /// The [`Step`] at each byte of a stretch.
 type Marks = [u8; STRETCH];
 
-/// A quarter of a stretch.
-#[derive(Clone, Copy)]
-struct Group<'a> {
-    bytes: &'a [u8; 64 + 16],
-    marks: &'a [u8; 64],
+/// A stretch whose boundaries are known.
+struct Marked<'a> {
+    bytes: &'a Bytes,
+    marks: Marks,
+    /// A bit for each byte in which a token starts that has no time yet.
+    starts: [u64; STRETCH / 64],
     offset: u64,
 }
 
@@ -64,13 +69,14 @@ impl Scanner {
                     &padded
                 }
             };
-            let (offset, mut marks) = (piece.offset.wrapping_add(first as u64), [0; STRETCH]);
-            at = (first << 1).wrapping_add(self.find(bytes, length, at & 1, &mut marks));
-            let cut = if at > piece.bytes.len() << 1 { unmark_last(&mut marks) } else { None };
-            if batch.spare().len() < STRETCH + 64 {
+            let offset = piece.offset.wrapping_add(first as u64);
+            let mut marked = Marked { bytes, marks: [0; _], starts: [0; _], offset };
+            at = (first << 1).wrapping_add(self.find(bytes, length, at & 1, &mut marked.marks));
+            let cut = if at > piece.bytes.len() << 1 { unmark_last(&mut marked.marks) } else { None };
+            if batch.spare().len() < 2 * STRETCH {
                 flush_settled(batch, sink);
             }
-            self.time(bytes, &marks, offset, piece.every_token, batch, sink);
+            self.time(&mut marked, piece.every_token, batch, sink);
             if let Some(byte) = cut {
                 super::flush(batch, sink);
                 let token = Token { time: self.now, bits: 0, offset: offset.wrapping_add(byte as u64) };
@@ -101,27 +107,30 @@ impl Scanner {
     /// Marks the tokens that start in the first `length` bytes, from nibble `end`. Returns where the last one ends.
     #[inline(never)]
     fn find(&mut self, bytes: &Bytes, length: usize, end: usize, marks: &mut Marks) -> usize {
-        let (format, steps, length) = (Format::of(self.generation), Steps::of(self.generation), length.min(STRETCH));
+        let (steps, length) = (Steps::of(self.generation), length.min(STRETCH));
         let (mut at, mut step) = (end >> 1, Step::skipping(end & 1));
-        while at < length {
-            let next = steps.next(step, bytes[at]);
-            if next != Step::UNCERTAIN {
-                (marks[at], step, at) = (next.0, next, at + 1);
-                continue;
+        for run in runs(bytes) {
+            // Here the walk stops depending on the tokens before, so the processor can take several runs at once.
+            if at + 4 <= run.start.min(length) {
+                cold_path();
+                (at, step) = (run.start.min(length), Step::skipping(0));
             }
-            let is_odd = step.remaining() != 0 || bytes[at] & 15 == 0;
-            let layout = format.layout(if is_odd { word_at(bytes, at) >> 4 } else { bytes[at].into() });
-            let end = (at << 1 | usize::from(is_odd)) + usize::from(layout.nibbles);
-            marks[at] = Step::starting(is_odd).0;
-            // An invalid token can share its byte with the next, and a byte has only one mark.
-            if matches!(layout.kind, Kind::LongWaveStart | Kind::Invalid) {
-                self.is_extensible = self.generation >= Generation::Gfx12 && layout.kind == Kind::LongWaveStart;
-                return end;
-            }
-            (at, step) = (end >> 1, Step::skipping(end & 1));
-            // An idle GPU writes a few long tokens, then padding, over and over.
-            while at < length.saturating_sub(7) && word_at(bytes, at) == 0 {
-                (at, step) = (at + 8, Step::skipping(0));
+            let last = run.end.min(length);
+            while let Err(Uncertain) = steps
+                .walk::<7>(bytes, last, marks, &mut at, &mut step)
+                .and_then(|()| steps.walk::<1>(bytes, last, marks, &mut at, &mut step))
+            {
+                let is_odd = step.remaining() != 0 || bytes[at % STRETCH] & 15 == 0;
+                let layout =
+                    steps.format.layout(if is_odd { word_at(bytes, at) >> 4 } else { bytes[at % STRETCH].into() });
+                let end = (at << 1 | usize::from(is_odd)) + usize::from(layout.nibbles);
+                marks[at % STRETCH] = Step::starting(is_odd).0;
+                // An invalid token can share its byte with the next, and a byte has only one mark.
+                if matches!(layout.kind, Kind::LongWaveStart | Kind::Invalid) {
+                    self.is_extensible = self.generation >= Generation::Gfx12 && layout.kind == Kind::LongWaveStart;
+                    return end;
+                }
+                (at, step) = (end >> 1, Step::skipping(end & 1));
             }
         }
         (at << 1).wrapping_add(step.remaining())
@@ -129,63 +138,64 @@ impl Scanner {
 
     /// Gives each marked token its time, and adds it to the batch, which has room for them all.
     #[inline(always)]
-    fn time(
-        &mut self,
-        bytes: &Bytes,
-        marks: &Marks,
-        offset: u64,
-        all: bool,
-        batch: &mut Batch,
-        sink: &mut impl TokenSink,
-    ) {
-        for (first, marks) in [0, 64, 128, 192].into_iter().zip(marks.as_chunks().0) {
-            let Some(bytes) = bytes.get(first..).and_then(<[u8]>::first_chunk) else { break };
-            let group = Group { bytes, marks, offset: offset.wrapping_add(first as u64) };
-            let mut starts = Step::starts(marks);
-            while starts != 0 {
-                let is_in_order = match all {
-                    true => self.time_group::<true>(&group, &mut starts, batch),
-                    false => self.time_group::<false>(&group, &mut starts, batch),
-                };
-                if !is_in_order
-                    && let Some(&late) = batch.last()
-                    && !move_back(batch)
-                {
-                    super::flush(batch, sink);
-                    sink.record(late.loss(Cause::WindowOverflow));
-                }
+    fn time(&mut self, marked: &mut Marked, all: bool, batch: &mut Batch, sink: &mut impl TokenSink) {
+        marked.starts.iter_mut().zip(marked.marks.as_chunks().0).for_each(|(set, marks)| *set = Step::starts(marks));
+        while !if all { self.time_in_order::<true>(marked, batch) } else { self.time_in_order::<false>(marked, batch) }
+        {
+            if let Some(&late) = batch.last()
+                && !move_back(batch)
+            {
+                super::flush(batch, sink);
+                sink.record(late.loss(Cause::WindowOverflow));
             }
         }
     }
 
-    /// Takes tokens from `starts` until they run out, or one is earlier than the clock. Returns false in that case.
+    /// Takes tokens until they run out, or one is earlier than the clock. Returns false in that case.
     #[inline(never)]
-    fn time_group<const ALL: bool>(&mut self, group: &Group, starts: &mut u64, batch: &mut Batch) -> bool {
-        let (Group { bytes, marks, offset }, mut left) = (*group, core::mem::take(starts));
-        let Some(tokens) = batch.spare().first_chunk_mut::<64>() else { return true };
-        let (steps, mut now, mut count, mut is_in_order) = (Steps::of(self.generation), self.now, 0, true);
-        while left != 0 {
-            let at = left.trailing_zeros() as usize;
-            left &= left.wrapping_sub(1);
-            let mut bits = word_at(bytes, at) >> Step(marks[at]).shift();
-            let timing = steps.timing(bits);
-            let (mut delta, mut late) = (timing.delta(bits), i64::from(timing.late));
-            if delta < late {
-                if timing.is_long() {
-                    bits = bits_at(bytes, at << 1 | usize::from(Step(marks[at]).is_odd()));
-                    (delta, late) = (long_delta(Format::of(self.generation), bits), 0);
-                } else {
-                    (*starts, left, is_in_order) = (left, 0, false);
+    fn time_in_order<const ALL: bool>(&mut self, marked: &mut Marked, batch: &mut Batch) -> bool {
+        let (steps, bytes, tokens) = (Steps::of(self.generation), marked.bytes, batch.spare());
+        let (mut now, mut count, mut is_in_order) = (self.now, 0_usize, true);
+        let Some(tokens) = tokens.first_chunk_mut::<STRETCH>() else { return true };
+        'groups: for (group, starts) in [0, 64, 128, 192].into_iter().zip(&mut marked.starts) {
+            let mut left = core::mem::take(starts);
+            while left != 0 {
+                let at = usize::from(group | left.trailing_zeros() as u8);
+                let (step, token) = (Step(marked.marks[at]), &mut tokens[count % STRETCH]);
+                let bits = word_at(bytes, at) >> step.shift();
+                let (timing, offset) = (steps.timing(bits), marked.offset.wrapping_add(at as u64));
+                let (delta, late) = (timing.delta(bits), i64::from(timing.late));
+                (left, now) = (left & left.wrapping_sub(1), now + delta);
+                (*token, count) =
+                    (Token { time: now - late, bits, offset }, count.wrapping_add((ALL || timing.is_wanted).into()));
+                if delta < late {
+                    if !timing.is_long() {
+                        (*starts, is_in_order) = (left, false);
+                        break 'groups;
+                    }
+                    token.bits = bits_at(bytes, at << 1 | usize::from(step.is_odd()));
+                    now += long_delta(steps.format, token.bits);
+                    token.time = now;
                 }
             }
-            now += delta;
-            tokens[count % 64] = Token { time: now - late, bits, offset: offset.wrapping_add(at as u64) };
-            count = count.wrapping_add((ALL || timing.is_wanted).into());
         }
         self.now = now;
         batch.grow(count);
         is_in_order
     }
+}
+
+/// The parts of a stretch between its gaps, which are eight or more zero bytes. An idle GPU leaves one in every line.
+#[inline(always)]
+fn runs(bytes: &Bytes) -> impl Iterator<Item = Range<usize>> {
+    let zeros = |&lanes: &[u8; 16]| i32x4::from_array(transmute!(lanes)).simd_eq(i32x4::ZERO).to_bitmask();
+    let zeros = bytes.as_chunks().0[..STRETCH / 16].iter().rev().fold(0, |all, it| all << 4 | u64::from(zeros(it)));
+    let mut left = !(zeros & (zeros << 1 | zeros >> 1));
+    core::iter::from_fn(move || {
+        let (start, carried) = (NonZero::new(left)?.trailing_zeros(), left.wrapping_add(left & left.wrapping_neg()));
+        left &= carried;
+        Some(4 * start as usize..4 * carried.trailing_zeros() as usize)
+    })
 }
 
 /// The delta of a token that the timing table cannot describe.

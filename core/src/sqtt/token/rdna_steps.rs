@@ -2,6 +2,7 @@
 
 use super::rdna::{Format, Kind};
 use crate::Generation;
+use crate::bits::word_at;
 use wide::u8x16;
 
 /// What a byte holds, and how many nibbles of the last token lie beyond it.
@@ -14,8 +15,8 @@ pub(super) struct Step(pub u8);
 impl Step {
     const STARTS: u8 = 0x80;
     const ODD: u8 = 0x40;
-    /// A token starts here, whose length is large or depends on the next byte.
-    pub const UNCERTAIN: Self = Self(Self::ODD);
+    /// A token starts here, whose length is large or depends on more than five bits.
+    const UNCERTAIN: Self = Self(Self::ODD);
 
     pub const fn skipping(nibbles: usize) -> Self {
         Self((nibbles as u8 & 7) << 3)
@@ -47,7 +48,9 @@ impl Step {
         (self.0 & Self::ODD) >> 4
     }
 
-    const fn after(format: &Format, remaining: usize, byte: u8) -> Self {
+    /// `bits` are a byte, and the first bit of the next.
+    const fn after(format: &Format, remaining: usize, bits: u64) -> Self {
+        let byte = bits as u8;
         let is_odd = match (remaining, byte & 15, byte >> 4) {
             (2.., ..) => return Self::skipping(remaining - 2),
             (0, 1.., _) => false,
@@ -55,13 +58,13 @@ impl Step {
             _ if format.layout(0).nibbles == 2 => return Self::skipping(0),
             _ => true,
         };
-        let nibbles = format.layout(if is_odd { byte >> 4 } else { byte } as u64).nibbles as usize;
-        let mut next = 0;
-        while is_odd && next < 16 {
-            if format.layout(next << 4 | byte as u64 >> 4).nibbles as usize != nibbles {
+        let nibbles = format.layout(if is_odd { bits >> 4 } else { bits }).nibbles as usize;
+        let mut rest = 0;
+        while is_odd && rest < 8 {
+            if format.layout(rest << 5 | bits >> 4).nibbles as usize != nibbles {
                 return Self::UNCERTAIN;
             }
-            next += 1;
+            rest += 1;
         }
         match nibbles {
             2..=8 => Self(Self::starting(is_odd).0 | Self::skipping(nibbles + is_odd as usize - 2).0),
@@ -111,9 +114,13 @@ impl Timing {
     }
 }
 
+/// The walk stands at a token that the table cannot measure.
+pub(super) struct Uncertain;
+
 pub(super) struct Steps {
-    /// For each byte, the step after each of the eight numbers of remaining nibbles.
-    rows: [u64; 256],
+    pub format: &'static Format,
+    /// For each byte and the bit after it, the step after each of the eight numbers of remaining nibbles.
+    rows: [u64; 512],
     timings: [Timing; 256],
 }
 
@@ -134,21 +141,39 @@ impl Steps {
     }
 
     const fn new(generation: Generation) -> Self {
-        let mut steps = Self { rows: [0; 256], timings: [Timing::of(generation, 0); 256] };
+        let format = Format::of(generation);
+        let mut steps = Self { format, rows: [0; 512], timings: [Timing::of(generation, 0); 256] };
         let mut at = 0;
-        while at < 256 * 8 {
-            let (byte, remaining) = (at / 8, at % 8);
-            steps.rows[byte] |=
-                (Step::after(Format::of(generation), remaining, byte as u8).0 as u64) << (8 * remaining);
-            steps.timings[byte] = Timing::of(generation, byte as u8);
+        while at < 512 * 8 {
+            let (bits, remaining) = (at / 8, at % 8);
+            steps.rows[bits] |= (Step::after(format, remaining, bits as u64).0 as u64) << (8 * remaining);
+            steps.timings[bits % 256] = Timing::of(generation, bits as u8);
             at += 1;
         }
         steps
     }
 
+    /// Marks the bytes from `at`, `N` at a time, while there are that many before `end`. `N` is at most 7.
     #[inline(always)]
-    pub fn next(&self, previous: Step, byte: u8) -> Step {
-        Step(self.rows[usize::from(byte)].wrapping_shr(previous.0.into()) as u8)
+    pub fn walk<const N: usize>(
+        &self,
+        bytes: &[u8],
+        end: usize,
+        marks: &mut [u8],
+        at: &mut usize,
+        step: &mut Step,
+    ) -> Result<(), Uncertain> {
+        while let Some(marks) = marks.get_mut(*at..end).and_then(<[u8]>::first_chunk_mut::<N>) {
+            let mut word = word_at(bytes, *at);
+            for mark in marks {
+                let next = Step(self.rows[word as usize % 512].wrapping_shr(step.0.into()) as u8);
+                if next == Step::UNCERTAIN {
+                    return Err(Uncertain);
+                }
+                (*mark, *step, *at, word) = (next.0, next, at.wrapping_add(1), word >> 8);
+            }
+        }
+        Ok(())
     }
 
     #[inline(always)]

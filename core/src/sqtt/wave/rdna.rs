@@ -29,6 +29,7 @@ impl Track {
                 self.timeline.change(State::Stalled, time);
                 self.plain_until = 0;
             }
+            RdnaEvent::Pc(pc) if self.is_steady => self.take_pc(*pc, sink),
             RdnaEvent::Operation(operation) => self.unsteady_operation(header, time, operation, sink),
             _ => self.rdna_unsteady(header, time, event, sink),
         }
@@ -54,7 +55,12 @@ impl Track {
     /// A call of its own lets the caller keep the operation in a register.
     #[inline(never)]
     fn unsteady_operation(&mut self, header: &Header, time: Cycles, operation: Operation, sink: &mut impl WaveSink) {
-        self.rdna_unsteady(header, time, RdnaEvent::Operation(operation), sink);
+        if !(self.is_steady && operation.action == Action::Jump) {
+            return self.rdna_unsteady(header, time, RdnaEvent::Operation(operation), sink);
+        }
+        self.issue(time, operation);
+        self.expect_pc(self.count(), sink);
+        (self.wave.end, self.plain_until) = (time, CAPACITY - 1);
     }
 
     #[inline(never)]

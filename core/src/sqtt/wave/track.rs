@@ -109,6 +109,7 @@ impl Track {
     }
 
     /// Gives the oldest jump its target. With no jump waiting, it is the address of the next instruction.
+    #[inline]
     pub fn take_pc(&mut self, pc: Pc, sink: &mut impl WaveSink) {
         if !self.has_anchors || !self.is_running() {
             return;
