@@ -71,6 +71,7 @@ impl Analysis for Barriers {
         self.waves[wave.index] = Some((wave.workgroup, time));
     }
 
+    #[inline(never)]
     fn batch(&mut self, batch: &Batch) {
         let Some((workgroup, reached)) = &mut self.waves[batch.wave.index] else { return };
         *reached = batch.steps[batch.steps.len() - 1].until;

@@ -1,6 +1,8 @@
 //! The cycles in which a SIMD is busy, one bit each. Only pages with a busy cycle exist.
 
+use super::stream::bounded;
 use std::collections::BTreeMap;
+use wavetap_core::Cycles;
 
 const WORDS: usize = 32;
 /// The cycles in a page.
@@ -17,19 +19,27 @@ impl Busy {
         self.0.len()
     }
 
-    /// Marks spans, given as their starts and lengths. It is fastest if they come in order.
+    /// Marks spans, given as their starts and lengths. One that starts before `floor` is moved there.
+    /// It is fastest if they come in order.
     #[inline(always)]
-    pub fn mark(&mut self, spans: impl Iterator<Item = (i64, i64)>) {
-        let (mut unused, mut first) = ([0; WORDS], i64::MIN);
-        let mut page = &mut unused;
-        for (mut start, mut length) in spans {
+    pub fn mark(&mut self, floor: i64, spans: impl Iterator<Item = (Cycles, i64)>) {
+        // The part of `page` that may be marked.
+        let (mut from, mut room) = (Cycles::ZERO, 0);
+        let mut page = &mut [0; WORDS];
+        for (start, length) in spans {
+            if ((start - from).0 as u64) < room && (length.wrapping_sub(1) as u64) < 64 - start.0 as u64 % 64 {
+                set(page, start.0, length);
+                continue;
+            }
+            let (mut start, mut length) = (bounded(start).max(floor), length);
             while length > 0 {
-                if start & -PAGE != first {
-                    first = start & -PAGE;
-                    page = self.0.entry(first).or_insert([0; WORDS]);
+                if (start - from.0) as u64 >= room {
+                    page = self.0.entry(start & -PAGE).or_insert([0; WORDS]);
+                    from = Cycles(floor.max(start & -PAGE));
+                    room = (PAGE - from.0 % PAGE) as u64;
                 }
                 let count = length.min(64 - (start & 63));
-                page[start as usize / 64 % WORDS] |= u64::MAX >> (64 - count) << (start & 63);
+                set(page, start, count);
                 (start, length) = (start + count, length - count);
             }
         }
@@ -47,6 +57,12 @@ impl Busy {
         counted.push(Counted { first: i64::MAX - PAGE, words: [(0, before); WORDS] });
         counted
     }
+}
+
+/// Marks one or more cycles that share a word.
+#[inline(always)]
+fn set(page: &mut Page, start: i64, count: i64) {
+    page[start as usize / 64 % WORDS] |= u64::MAX >> (64 - count) << (start & 63);
 }
 
 /// A page that is final. Each word has the number of busy cycles up to its end.

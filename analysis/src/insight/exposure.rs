@@ -55,8 +55,23 @@ pub struct Exposure {
 
 #[derive(Default)]
 struct Charges {
-    by_line: Vec<f64>,
+    by_line: Vec<Charge>,
     by_category: [f64; 16],
+}
+
+/// A line's cycles. Its category seldom changes, so they are added to that only when it does, and at the end.
+#[derive(Clone, Copy, Default)]
+struct Charge {
+    cycles: f64,
+    filed: f64,
+    category: u8,
+}
+
+impl Charge {
+    fn file(&mut self, by_category: &mut [f64; 16], next: Category) {
+        by_category[usize::from(self.category)] += self.cycles - self.filed;
+        (self.filed, self.category) = (self.cycles, next as u8);
+    }
 }
 
 /// A wave was at an instruction until this time.
@@ -101,18 +116,16 @@ struct Segment {
 /// The hold before a wave's start, when the slot has no share.
 const VACANT: LineId = LineId::MAX;
 
-/// When an instruction issued, and for how long that kept the SIMD busy.
-#[inline(always)]
-fn issue_slot(instruction: &Instruction, is_gfx9: bool) -> (i64, i64) {
-    let longest = match instruction.category {
-        Category::Context => 0,
-        _ if is_gfx9 => TICK,
-        // A barrier and the program's end last until they are released.
-        Category::Message => 1,
-        _ => PAGE,
-    };
-    (bounded(instruction.time + instruction.stall), (instruction.duration - instruction.stall).0.min(longest))
+/// For each category, the longest that an issue keeps the SIMD busy.
+const fn longest_slots(usual: i64, message: i64) -> [i64; 16] {
+    let mut slots = [usual; 16];
+    (slots[Category::Context as usize], slots[Category::Message as usize]) = (0, message);
+    slots
 }
+
+const GFX9_SLOTS: [i64; 16] = longest_slots(TICK, TICK);
+/// A barrier and the program's end last until they are released.
+const RDNA_SLOTS: [i64; 16] = longest_slots(PAGE, 1);
 
 impl Analysis for Exposure {
     fn begin(&mut self, wave: &Wave, time: i64) {
@@ -126,19 +139,24 @@ impl Analysis for Exposure {
         simd.spend(4, &mut self.charges);
     }
 
+    #[inline(never)]
     fn batch(&mut self, batch: &Batch) {
         let simd = &mut self.simds[usize::from(batch.wave.place.simd) % 4];
         let Slot { holds, running: Some((frontier, last)), .. } = &mut simd.slots[usize::from(batch.wave.place.slot)]
         else {
             return;
         };
-        let (floor, is_gfx9) = (*frontier, batch.lines.generation == Generation::Gfx9);
-        let slot_of = |instruction| Some(issue_slot(instruction, is_gfx9)).map(|it| (it.0.max(floor), it.1));
-        simd.busy.mark(batch.instructions.iter().filter_map(slot_of));
-        simd.busy.mark(batch.notable().filter_map(|(at, _, role)| match (role, &batch.instructions[at]) {
-            (&Role::Matrix(Some(cycles)), it) if it.category == Category::Valu => Some((slot_of(it)?.0, cycles.into())),
-            _ => None,
-        }));
+        let (floor, issued) = (*frontier, |it: &Instruction| it.time + it.stall);
+        let longest = if batch.lines.generation == Generation::Gfx9 { &GFX9_SLOTS } else { &RDNA_SLOTS };
+        let slot = |it: &Instruction| (issued(it), (it.duration - it.stall).0.min(longest[it.category as usize % 16]));
+        simd.busy.mark(floor, batch.instructions.iter().map(slot));
+        simd.busy.mark(
+            floor,
+            batch.notable().filter_map(|(at, _, role)| match (role, &batch.instructions[at]) {
+                (&Role::Matrix(Some(cycles)), it) if it.category == Category::Valu => Some((issued(it), cycles.into())),
+                _ => None,
+            }),
+        );
         let steps = batch.steps.iter().zip(batch.instructions);
         holds.extend(steps.map(|(step, it)| Hold {
             until: step.until.max(floor),
@@ -147,7 +165,7 @@ impl Analysis for Exposure {
         }));
         *last = holds[holds.len() - 1];
         *frontier = bounded(batch.instructions[batch.steps.len() - 1].time).clamp(floor, last.until);
-        self.charges.by_line.resize(batch.lines.count(), 0.0);
+        self.charges.by_line.resize(batch.lines.count(), Charge::default());
         simd.spend(batch.steps.len(), &mut self.charges);
     }
 
@@ -180,7 +198,7 @@ impl Simd {
     fn settle(&mut self, until: i64, charges: &mut Charges) {
         let (pages, from) = (self.busy.settle(until), self.settled);
         let segments = self.segments(until, &pages);
-        charges.by_line.resize(charges.by_line.len().max(1), 0.0);
+        charges.by_line.resize(charges.by_line.len().max(1), Charge::default());
         for slot in &mut self.slots {
             let (mut pages, mut segments, mut former) = (&pages[..], &segments[..], slot.level);
             for Hold { until, line, category } in slot.holds.drain(..slot.holds.partition_point(|it| it.until <= until))
@@ -191,8 +209,10 @@ impl Simd {
                 let level =
                     segments[0].base + segments[0].slope * (until - from - busy::before(&mut pages, until)) as f64;
                 if let Some(charge) = charges.by_line.get_mut(line as usize) {
-                    *charge += level - former;
-                    charges.by_category[category as usize] += level - former;
+                    if charge.category != category as u8 {
+                        charge.file(&mut charges.by_category, category);
+                    }
+                    charge.cycles += level - former;
                 }
                 former = level;
             }
@@ -236,8 +256,9 @@ impl Exposure {
             let total = end - start;
             exposed.time += SimdTime { total, empty: total - simd.time.busy - simd.time.exposed, ..simd.time };
         }
+        self.charges.by_line.iter_mut().for_each(|it| it.file(&mut self.charges.by_category, Category::None));
         exposed.by_pc = (0..)
-            .zip(rounded(self.charges.by_line))
+            .zip(rounded(self.charges.by_line.iter().map(|it| it.cycles)))
             .filter(|it| it.1 != 0)
             .map(|(line, it)| (lines.pc(line), it))
             .collect();

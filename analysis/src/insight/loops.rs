@@ -209,6 +209,7 @@ impl Analysis for Loops {
         walk.around.clear();
     }
 
+    #[inline(never)]
     fn batch(&mut self, batch: &Batch) {
         let (slot, mut done) = (batch.wave.index, 0);
         self.walks[slot].reached.resize(batch.lines.count(), 0);

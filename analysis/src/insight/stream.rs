@@ -56,9 +56,11 @@ impl Batch<'_> {
 }
 
 /// A damaged trace can hold any time. This limit is days of cycles, and keeps sums from overflowing.
+const LATEST: i64 = 1 << 48;
+
 #[inline(always)]
 pub(super) fn bounded(time: Cycles) -> i64 {
-    time.0.clamp(0, 1 << 48)
+    time.0.clamp(0, LATEST)
 }
 
 /// The sink that feeds an analysis.
@@ -106,7 +108,7 @@ impl<A: Analysis> Sink for Analysing<'_, A> {
         let (steps, notable) = (&mut self.steps[..length], &mut self.notable[..length]);
         for ((instruction, step), at) in instructions.iter().zip(&mut *steps).zip(0..) {
             let (line, is_notable) = self.lines.find(instruction.site, sites);
-            *step = Step { line, from: time, until: time.max(bounded(instruction.end())) };
+            *step = Step { line, from: time, until: instruction.end().0.min(LATEST).max(time) };
             (time, notable[count]) = (step.until, at);
             count += usize::from(is_notable);
         }

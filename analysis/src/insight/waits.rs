@@ -122,6 +122,7 @@ impl Analysis for Waits {
         self.waves[wave.index].clear();
     }
 
+    #[inline(never)]
     fn batch(&mut self, batch: &Batch) {
         self.waves[batch.wave.index].follow(batch, |lines, link| *self.links.entry(lines).or_default() += link);
     }

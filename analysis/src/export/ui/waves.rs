@@ -14,7 +14,10 @@ use wavetap_core::sqtt::{Instruction, Pc, Site, Span, Wave};
 pub type Names = BTreeMap<u8, BTreeMap<u8, BTreeMap<usize, (String, i64, i64)>>>;
 
 /// The waits and accesses that each running wave has linked so far.
-pub struct Links([(Outstanding, FxHashSet<[u32; 2]>, Vec<[Pc; 2]>); SLOTS]);
+pub struct Links([Linked; SLOTS]);
+
+/// Its open accesses, and its links both as a set of lines and in order.
+type Linked = (Outstanding, FxHashSet<[u32; 2]>, Vec<[Pc; 2]>);
 
 impl Default for Links {
     fn default() -> Self {
