@@ -1,4 +1,4 @@
-# make install PREFIX=DIR puts a relocatable tree in DIR.
+# make install PREFIX=DIR puts a relocatable tree in DIR. make dist packs one into target/dist.
 
 PREFIX ?= /usr/local
 PROFILE ?= release
@@ -11,8 +11,10 @@ decoder := librocprof-trace-decoder.so
 sdk := librocprofiler-sdk.so
 attach := librocprofiler-sdk-attach.so
 user := librocprof-sys-user.so
+dist := $(CARGO_TARGET_DIR)/dist
+package := wavetap-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-linux
 
-.PHONY: all install
+.PHONY: all install dist
 
 all:
 	$(CARGO) build --profile $(PROFILE) --locked --target-dir "$(CARGO_TARGET_DIR)"
@@ -37,4 +39,13 @@ install: all
 	install -D -m 644 -t "$(root)/lib/pkgconfig" capi/packaging/*.pc
 	install -D -m 644 -t "$(root)/lib/cmake/rocprof-trace-decoder" capi/packaging/rocprof-*.cmake
 	install -D -m 644 -t "$(root)/lib/cmake/wavetap" capi/packaging/wavetap-*.cmake
-	install -D -m 644 -t "$(root)/share/doc/wavetap" LICENSE
+	install -D -m 644 -t "$(root)/share/doc/wavetap" LICENSE README.md CHANGELOG.md
+	install -D -m 644 -t "$(root)/share/doc/wavetap/docs" docs/*
+	umask 022 && "$(built)/wavetap" manual "$(root)/share"
+
+dist:
+	rm -rf "$(dist)/$(package)"
+	$(MAKE) install DESTDIR= PREFIX="$(dist)/$(package)"
+	tar -C "$(dist)" --owner=0 --group=0 --sort=name -czf "$(dist)/$(package).tar.gz" $(package)
+	rm -r "$(dist)/$(package)"
+	@echo "$(dist)/$(package).tar.gz"

@@ -95,9 +95,7 @@ fn layers(criterion: &mut Criterion) {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("trace.att"), &trace).unwrap();
         std::fs::write(folder.path().join("code.json"), code.code_json("kernel", "kernel.hip")).unwrap();
-        let with_profile = |then: &dyn Fn(&Profile)| {
-            then(&Profile::new(&Capture::open(folder.path(), &[]).unwrap(), &|_| {}).unwrap())
-        };
+        let open = || Capture::open(folder.path(), &[]).unwrap();
 
         let mut group = criterion.benchmark_group(name);
         group.throughput(Throughput::Bytes(trace.len() as u64));
@@ -113,8 +111,10 @@ fn layers(criterion: &mut Criterion) {
             decoder.decode(&trace, &mut tables, &mut &code, &mut Drain).unwrap();
         });
         time("c", &mut || _ = c_client::run(c_client::PARSE, &[&trace], &code, &mut |_| Status::SUCCESS));
-        time("report", &mut || with_profile(&|profile| _ = black_box(Report::new(profile, None))));
-        time("csv", &mut || with_profile(&|profile| _ = export::csv::write(profile, folder.path()).unwrap()));
+        time("report", &mut || _ = black_box(Report::new(&Profile::new(&open(), &|_| {}).unwrap(), None)));
+        time("csv", &mut || {
+            _ = export::csv::write(&Profile::totals(&open(), &|_| {}).unwrap(), folder.path()).unwrap()
+        });
     }
 }
 

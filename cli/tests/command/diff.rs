@@ -81,11 +81,9 @@ fn what_cannot_be_compared_is_refused_with_the_reason() {
 
 #[test]
 fn a_report_that_an_earlier_release_saved_is_still_compared() {
-    let folder = Folder::capture().with("saved.json", include_str!("../stored/report-1.json"));
-    let kernel = folder.run("diff saved.json . --json").json()["kernels"][0].take();
-    assert_eq!(
-        [&kernel["waves"]["before"], &kernel["loops"][0]["before"]["trips"], &kernel["loops"][0]["after"]["trips"]],
-        [32.0; 3]
-    );
+    let folder = pair().with("saved.json", include_str!("../stored/report-1.json"));
+    let kernel = folder.run("diff saved.json new --json").json()["kernels"][0].take();
+    assert_eq!(kernel["cycles_per_wave"], serde_json::json!({ "before": 1004.0, "after": 1216.0 }));
+    assert_eq!([&kernel["loops"][0]["before"]["trips"], &kernel["lines"][0]["before"]], [10.0, 880.0]);
     assert_eq!(folder.run("diff saved.json saved.json --fail-above 0").status, 0);
 }

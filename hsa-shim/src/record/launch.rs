@@ -14,7 +14,8 @@ pub fn library() -> Result<PathBuf, String> {
     let command = std::env::current_exe().map_err(|error| format!("cannot find this command's own file: {error}"))?;
     let places = [command.with_file_name("../lib/wavetap").join(LIBRARY), command.with_file_name(LIBRARY)];
     places.iter().find_map(|place| place.canonicalize().ok()).ok_or_else(|| {
-        format!("{LIBRARY} is not installed with {}; run `make install` in wavetap's source", command.display())
+        let remedy = "`cargo install` brings only the command; run `make install PREFIX=DIR` in wavetap's source, and use DIR/bin/wavetap";
+        format!("recording needs {LIBRARY}, which is not installed with {}: {remedy}", command.display())
     })
 }
 
