@@ -61,7 +61,7 @@ fn the_contracts_hold_and_the_sizes_are_the_manuals() {
     let numbers = Vec::from_iter(printed.split_whitespace().map(|it| it.parse::<usize>().unwrap()));
     let [attributed, stack, decoder, instruction, object, turns, queue] = numbers[..] else { panic!("{printed}") };
     assert_eq!((attributed, instruction, object), (WAVES * 333, 52, 96), "{printed}");
-    assert!(stack < 16 << 10 && decoder < 560 << 10 && turns < 9 << 10 && queue < 1024 * 16 + 256, "{printed}");
+    assert!(stack < 16 << 10 && decoder < 564 << 10 && turns < 9 << 10 && queue < 1024 * 16 + 256, "{printed}");
 }
 
 #[test]

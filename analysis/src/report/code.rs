@@ -5,6 +5,7 @@ use crate::code::{Line, Listings, Role};
 use crate::totals::Cost;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use std::cmp::Reverse;
 use wavetap_core::sqtt::Pc;
 
 /// An instruction of the code.
@@ -28,6 +29,13 @@ pub(super) struct Ran {
     pub role: Role,
 }
 
+impl Ran {
+    /// The costliest is the least.
+    pub fn rank(&self) -> impl Ord + use<> {
+        Reverse((self.exposed, self.cost.latency))
+    }
+}
+
 /// The instructions that ran, by address.
 pub(super) fn ran(profile: &DispatchProfile) -> Vec<Ran> {
     let mut all =
@@ -49,8 +57,6 @@ pub(super) struct Code<'a> {
     pub listings: &'a Listings<'a>,
     /// By address.
     pub ran: &'a [Ran],
-    /// The same, the costliest first.
-    pub ranked: &'a [Ran],
 }
 
 impl Code<'_> {

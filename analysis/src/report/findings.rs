@@ -71,8 +71,9 @@ impl Spot {
 impl Code<'_> {
     pub(super) fn findings(&self, dispatch: &Dispatch, links: &Links) -> Vec<Finding> {
         let (time, entry, mut causes) = (dispatch.cycles, self.profile.entry(), BTreeMap::new());
-        for ran in self.ranked.iter().take_while(|it| it.exposed > 0) {
-            causes.entry(self.cause(ran, entry, links)).or_insert((0, ran)).0 += ran.exposed;
+        for ran in self.ran.iter().filter(|it| it.exposed > 0) {
+            let (sum, worst) = causes.entry(self.cause(ran, entry, links)).or_insert((0, ran));
+            (*sum, *worst) = (*sum + ran.exposed, std::cmp::min_by_key(*worst, ran, |it| it.rank()));
         }
         let causes = causes.into_iter().filter(|it| share(it.1.0, time.total) >= WORTH);
         let mut all = Vec::from_iter(causes.map(|(kind, (exposed, worst))| Finding {

@@ -25,7 +25,6 @@ use crate::{DispatchProfile, Profile, regions};
 use code::{Code, Ran, mean};
 use rayon::prelude::*;
 use serde::Serialize;
-use std::cmp::Reverse;
 use std::sync::Arc;
 use wavetap_core::sqtt::Pc;
 
@@ -164,7 +163,7 @@ impl<'a> Draft<'a> {
     fn new(profile: &'a DispatchProfile) -> Self {
         let ran = code::ran(profile);
         let mut ranked = ran.clone();
-        ranked.sort_by_key(|it| Reverse((it.exposed, it.cost.latency)));
+        ranked.sort_by_key(Ran::rank);
         Self { profile, ran, ranked, links: waits::links(profile) }
     }
 
@@ -177,14 +176,16 @@ impl<'a> Draft<'a> {
 
     fn finish(&self, listings: &Listings, marks: &regions::Summary, top: usize, frame: Frame) -> Dispatch {
         let (profile, dispatch) = (self.profile, self.profile.dispatch);
-        let code = Code { profile, listings, ran: &self.ran, ranked: &self.ranked };
+        let code = Code { profile, listings, ran: &self.ran };
         let (cycles, mut wave_cycles, mut whole) = (profile.simd_time(), 0, (0i64, 0));
         for it in profile.insights() {
             wave_cycles += it.residence.wave_cycles;
             whole = (whole.0.saturating_add(it.residence.whole_waves.0), whole.1 + it.residence.whole_waves.1);
         }
         let nowhere = profile.insights().flat_map(|it| it.exposed.by_pc.first()).filter(|it| it.0 == Pc::NONE);
-        let (lines, (kernel, target)) = (code.lines(frame), profile.kernel_and_target());
+        let (lines, (functions, loops)) =
+            rayon::join(|| code.lines(frame), || (code.functions(frame), code.loops(wave_cycles)));
+        let (kernel, target) = profile.kernel_and_target();
         let mut done = Dispatch {
             id: dispatch.id,
             process: dispatch.process.clone(),
@@ -207,9 +208,9 @@ impl<'a> Draft<'a> {
             cycles_per_wave: (whole.1 > 0).then(|| mean(whole.0, whole.1)),
             matrix: code.matrix(cycles.total),
             occupancy: Occupancy::new(profile),
-            loops: code.loops(wave_cycles),
+            loops,
             categories: hotspots::categories(profile),
-            functions: code.functions(frame),
+            functions,
             lines,
             hotspots: self.ranked.iter().take(top).map(|it| code.hotspot(it)).collect(),
             waits: self.ranked.iter().filter_map(|it| code.wait(it, &self.links)).take(top).collect(),

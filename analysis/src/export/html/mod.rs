@@ -8,13 +8,14 @@ use super::{Sources, Written, files, sources};
 use crate::code::{FRAME_SEPARATOR, Listings, split_frame};
 use crate::diff::Diff;
 use crate::report::{self, CATEGORIES, Timeline};
-use crate::totals::Totals;
+use crate::totals::{Cost, Totals};
 use crate::{DispatchProfile, Error, Profile, Report, TraceProfile};
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use engine::{Engine, deflate};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::io;
@@ -111,6 +112,29 @@ fn page(
     Ok((lacks_operands, notes))
 }
 
+/// A dispatch's JSON.
+#[derive(Serialize)]
+struct Opened<'a> {
+    report: report::Dispatch,
+    rows: Vec<Cells<'a>>,
+    files: Vec<SourceFile<'a>>,
+    engines: Vec<Value>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Cells<'a> {
+    Label([&'a str; 1]),
+    /// Its text, code object, address and frames, and then its hits, latency, stall, idle and exposed cycles.
+    Instruction(&'a str, u64, u64, Vec<(usize, u32)>, u64, i64, i64, i64, i64),
+}
+
+#[derive(Serialize)]
+struct SourceFile<'a> {
+    path: &'a str,
+    lines: Vec<(u32, Option<String>)>,
+}
+
 /// Also returns whether every instruction had room.
 fn dispatch(
     profile: &DispatchProfile,
@@ -138,41 +162,33 @@ fn dispatch(
     let ((are_whole, engines), mut blocks): ((Vec<_>, Vec<_>), Blocks) =
         profile.traces.par_iter().map(engine).collect::<io::Result<Vec<_>>>()?.into_iter().unzip();
     let pc = |code_object, address| Pc { code_object, address };
-    let exposed =
-        FxHashMap::from_iter(report.hotspots.drain(..).map(|it| (pc(it.code_object, it.address), it.exposed)));
+    let exposed = FxHashMap::from_iter(
+        std::mem::take(&mut report.hotspots).into_iter().map(|it| (pc(it.code_object, it.address), it.exposed)),
+    );
     (report.timelines, report.lines) = (Vec::new(), Vec::new());
     let named = sources::named(&rows);
     let paths = Vec::from_iter(named.keys().copied());
-    let row = |Row { pc, line, cost, is_label, .. }: &Row| {
+    let cells = rows.iter().map(|Row { pc, line, cost, is_label, .. }| {
         if *is_label {
-            return json!([if line.source.is_empty() { &line.text[2..] } else { &line.source }]);
+            return Cells::Label([if line.source.is_empty() { &line.text[2..] } else { &line.source }]);
         }
         let frames = line.source.split(FRAME_SEPARATOR).filter_map(split_frame);
-        let frames = Vec::from_iter(frames.map(|(path, line)| (paths.partition_point(|it| *it < path), line)));
-        json!([
-            line.text,
-            pc.code_object,
-            pc.address,
-            frames,
-            cost.hits,
-            cost.latency,
-            cost.stall,
-            cost.idle,
-            exposed.get(pc).unwrap_or(&0)
-        ])
-    };
+        let frames = frames.map(|(path, line)| (paths.partition_point(|it| *it < path), line)).collect();
+        let (Cost { hits, latency, stall, idle }, exposed) = (*cost, exposed.get(pc).copied().unwrap_or(0));
+        Cells::Instruction(&line.text, pc.code_object, pc.address, frames, hits, latency, stall, idle, exposed)
+    });
     let files = named
         .iter()
-        .map(|(path, lines)| json!({ "path": path, "lines": excerpt(sources.read(&dispatch.program, path), lines) }));
-    let all = json!({ "report": report, "rows": Value::from_iter(rows.iter().map(row)), "files": Value::from_iter(files), "engines": engines });
+        .map(|(path, lines)| SourceFile { path, lines: excerpt(sources.read(&dispatch.program, path), lines) });
+    let opened = Opened { report, rows: cells.collect(), files: files.collect(), engines };
     blocks.insert(0, Vec::new());
-    deflate(all.to_string().as_bytes(), &mut blocks[0])?;
+    deflate(&serde_json::to_vec(&opened)?, &mut blocks[0])?;
     Ok((blocks, are_whole.into_iter().all(|it| it)))
 }
 
 /// The lines that have code, and those around them, each with its number. Without the file they have no text.
-fn excerpt(bytes: Option<Vec<u8>>, lines: &BTreeSet<u32>) -> Value {
-    let Some(bytes) = bytes else { return lines.iter().map(|line| json!([line, null])).collect() };
+fn excerpt(bytes: Option<Vec<u8>>, lines: &BTreeSet<u32>) -> Vec<(u32, Option<String>)> {
+    let Some(bytes) = bytes else { return lines.iter().map(|&line| (line, None)).collect() };
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     let text = Vec::from_iter([""].into_iter().chain(text.lines()));
     let around = lines
@@ -180,5 +196,5 @@ fn excerpt(bytes: Option<Vec<u8>>, lines: &BTreeSet<u32>) -> Value {
         .filter(|&&it| it > 0)
         .flat_map(|it| it.saturating_sub(CONTEXT).max(1)..=it.saturating_add(CONTEXT));
     let shown = BTreeSet::from_iter(around.filter(|&it| (it as usize) < text.len()).chain(lines.iter().copied()));
-    shown.into_iter().map(|line| json!([line, text.get(line as usize)])).collect()
+    shown.into_iter().map(|line| (line, text.get(line as usize).map(|&it| it.into()))).collect()
 }
