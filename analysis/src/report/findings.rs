@@ -149,7 +149,7 @@ impl Code<'_> {
         let mut message =
             format!("{what}. The most, {}, is on {spot}", if most < 0.01 { "under 1%".into() } else { percent(most) });
         if let Some((_, ahead, access)) = self.slowest_access(worst.pc, links) {
-            let each = worst.cost.latency / worst.cost.hits.max(1) as i64;
+            let each = (worst.cost.latency as f64 / worst.cost.hits.max(1) as f64).round();
             let access = self.spot(access).brief();
             message += &format!(", which waits {each} cycles on average for {access}, issued {ahead} cycles before it");
         } else if let Some(barrier) = self.barrier(worst).filter(|it| it.meetings > 0) {
