@@ -7,8 +7,14 @@ use wavetap_analysis::{Capture, Profile, Report, counters, demo};
 use wavetap_hsa::Definitions;
 
 const MANIFEST: &[u8] = include_bytes!("../../cli/tests/stored/version-1/wavetap.json");
-const NAMES: [&str; 6] =
-    ["wavetap.json", "42_wavetap.jsonl", "42_counter_collection.csv", "counter_defs.yaml", "42_regions.jsonl", "report.json"];
+const NAMES: [&str; 6] = [
+    "wavetap.json",
+    "42_wavetap.jsonl",
+    "42_counter_collection.csv",
+    "counter_defs.yaml",
+    "42_regions.jsonl",
+    "report.json",
+];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [choice, bytes @ ..] = bytes else { return };
