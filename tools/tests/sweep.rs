@@ -11,15 +11,16 @@ fn compare(llvm: &Llvm, target: Target, candidate: Candidate, differences: &mut 
     let bytes = candidate.bytes();
     let Some(theirs) = llvm.read(&bytes) else { return false };
     let ours = isa::decode(target, &bytes).expect("no instruction is longer than MAX_SIZE");
-    // LLVM also accepts what no GPU does: a literal in a format that has none, two literals, and gfx9's v_fma_mix on RDNA.
+    // LLVM also accepts what no GPU does: a literal in a format that has none or as a barrier's number, two
+    // literals, and gfx9's v_fma_mix on RDNA.
     let has_sources = Encoding::of(target.generation(), candidate.0).is_some_and(|(_, it)| !it.sources.is_empty());
     let has_bad_literal =
         theirs.size == ours.shape.size + 4 && ["lit(", "/*Invalid "].iter().any(|it| theirs.text.contains(it));
     let is_old_mix = target.generation() > Generation::Gfx9 && matches!((candidate.0 >> 16) as u16, 0xd3a0..=0xd3a2);
-    let has_two_literals = ["fmamk", "fmaak"].iter().any(|it| theirs.text.contains(it))
+    let has_bad_wide_literal = ["fmamk", "fmaak", "_barrier"].iter().any(|it| theirs.text.contains(it))
         && theirs.text.contains("lit64(")
         && theirs.size > ours.shape.size;
-    if is_old_mix || has_two_literals || !has_sources && has_bad_literal {
+    if is_old_mix || has_bad_wide_literal || !has_sources && has_bad_literal {
         return false;
     }
     let mut shape = Shape::from_text(target.generation(), theirs.text.as_bytes(), theirs.size);
