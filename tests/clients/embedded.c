@@ -8,6 +8,12 @@
 #include <string.h>
 #include <wavetap.h>
 
+#if __has_include(<valgrind/memcheck.h>)
+#include <valgrind/memcheck.h>
+#else
+#define VALGRIND_MAKE_MEM_DEFINED(start, size) 0
+#endif
+
 static uint8_t trace[1 << 20], code[1 << 12], stack[1 << 18];
 static size_t trace_size, code_size;
 
@@ -103,6 +109,7 @@ int main(int argc, char** argv) {
     pthread_attr_init(&attributes);
     pthread_attr_setstack(&attributes, memset(stack, 0xa5, sizeof stack), sizeof stack);
     assert(pthread_create(&thread, &attributes, check, NULL) == 0 && pthread_join(thread, &attributed) == 0);
+    (void)VALGRIND_MAKE_MEM_DEFINED(stack, sizeof stack); /* Valgrind forbids reading a stack that was left. */
     while (stack[unused] == 0xa5) unused++;
     size_t bare = wavetap_decoder_size(0, 0);
     printf("%zu %zu\n", (size_t)attributed, sizeof stack - unused);
