@@ -3,7 +3,7 @@
 use crate::capture::{Dispatch, TraceFile};
 use crate::code::Program;
 use crate::counters::Summary;
-use crate::insight::{Analysing, Everything, Insight, SimdTime};
+use crate::insight::{Analysing, Everything, Exposure, Insight, SimdTime};
 use crate::regions;
 use crate::totals::{Cost, Totals};
 use crate::{Both, Capture, Error};
@@ -53,11 +53,27 @@ impl<'a> Profile<'a> {
     ///
     /// A bad trace among good ones only shows in its dispatch's verdict. It is an error if no file is a trace at all.
     pub fn new(capture: &'a Capture, progress: &(dyn Fn(u64) + Sync)) -> Result<Self, Error> {
+        let traces: usize = capture.dispatches.iter().map(|it| it.traces.len()).sum();
+        let has_spare_cores = 2 * traces <= rayon::current_num_threads();
         Self::decode(capture, |file, program| {
-            let mut sink = Both(Totals::default(), Analysing::new(program, Everything::default()));
-            let (error, tables) = decode(file, program, &mut sink, progress);
-            let (Both(mut totals, Analysing { analysis, lines, .. }), sites) = (sink, tables.sites());
-            (totals.take_costs(sites), TraceProfile { file, error, totals, insight: analysis.finish(&lines) })
+            let analyse = |analyses: Everything| {
+                let mut sink = Both(Totals::default(), Analysing::new(program, analyses));
+                let (error, tables) = decode(file, program, &mut sink, progress);
+                let (Both(mut totals, Analysing { analysis, lines, .. }), sites) = (sink, tables.sites());
+                (totals.take_costs(sites), TraceProfile { file, error, totals, insight: analysis.finish(&lines) })
+            };
+            if !has_spare_cores {
+                return analyse(Everything::default());
+            }
+            // Exposed cycles take as long as all other analyses, so they are worth a second decoder on an idle core.
+            let expose = || {
+                let mut sink = Analysing::new(program, Exposure::default());
+                decode(file, program, &mut sink, &|_| {});
+                sink.analysis.finish(&sink.lines)
+            };
+            let (mut decoded, exposed) = rayon::join(|| analyse(Everything::but_exposure()), expose);
+            decoded.1.insight.exposed = exposed;
+            decoded
         })
     }
 

@@ -12,7 +12,7 @@ type Page = [u64; WORDS];
 
 /// The pages that may still change, by their first cycles.
 #[derive(Default)]
-pub struct Busy(BTreeMap<i64, Page>);
+pub struct Busy(BTreeMap<i64, Box<Page>>);
 
 impl Busy {
     pub fn pages(&self) -> usize {
@@ -34,7 +34,7 @@ impl Busy {
             let (mut start, mut length) = (bounded(start).max(floor), length);
             while length > 0 {
                 if (start - from.0) as u64 >= room {
-                    page = self.0.entry(start & -PAGE).or_insert([0; WORDS]);
+                    page = self.0.entry(start & -PAGE).or_default();
                     from = Cycles(floor.max(start & -PAGE));
                     room = (PAGE - from.0 % PAGE) as u64;
                 }
@@ -47,15 +47,18 @@ impl Busy {
 
     /// Takes out the pages that begin before `time`.
     pub fn settle(&mut self, time: i64) -> Vec<Counted> {
-        let (later, mut before) = (self.0.split_off(&time), 0);
-        let mut count = |word: u64| {
-            before += i64::from(word.count_ones());
-            (word, before)
+        let (later, mut all) = (self.0.split_off(&time), 0);
+        let count = |(first, words): (i64, Box<Page>)| {
+            let (earlier, mut sum) = (all, 0);
+            let sums = words.map(|word| {
+                sum += word.count_ones() as u16;
+                sum
+            });
+            all += i64::from(sum);
+            Counted { first, earlier, words, sums }
         };
-        let pages = std::mem::replace(&mut self.0, later).into_iter();
-        let mut counted = Vec::from_iter(pages.map(|(first, page)| Counted { first, words: page.map(&mut count) }));
-        counted.push(Counted { first: i64::MAX - PAGE, words: [(0, before); WORDS] });
-        counted
+        let last = (i64::MAX - PAGE, Box::default());
+        std::mem::replace(&mut self.0, later).into_iter().chain([last]).map(count).collect()
     }
 }
 
@@ -65,19 +68,34 @@ fn set(page: &mut Page, start: i64, count: i64) {
     page[start as usize / 64 % WORDS] |= u64::MAX >> (64 - count) << (start & 63);
 }
 
-/// A page that is final. Each word has the number of busy cycles up to its end.
+/// A page that is final.
 pub struct Counted {
     first: i64,
-    words: [(u64, i64); WORDS],
+    /// The busy cycles of the pages before it.
+    earlier: i64,
+    words: Box<Page>,
+    /// Its own, up to the end of each word.
+    sums: [u16; WORDS],
 }
 
-/// The busy cycles before `time`. Pages that end before it are dropped, so times must come in order.
-#[inline(always)]
-pub fn before(pages: &mut &[Counted], time: i64) -> i64 {
-    while pages[0].first + PAGE <= time {
-        *pages = &pages[1..];
+impl Counted {
+    /// The first page that ends after `time`. Those before it are dropped, so times must come in order.
+    pub fn find<'a>(pages: &mut &'a [Self], time: i64) -> &'a Self {
+        while pages[0].end() <= time {
+            *pages = &pages[1..];
+        }
+        &pages[0]
     }
-    let cycle = (time - pages[0].first).max(0) as usize;
-    let (word, up_to_its_end) = pages[0].words[cycle / 64 % WORDS];
-    up_to_its_end - i64::from((word >> (cycle % 64)).count_ones())
+
+    pub fn end(&self) -> i64 {
+        self.first + PAGE
+    }
+
+    /// All busy cycles before a time that [`Self::find`] gives this page for.
+    #[inline(always)]
+    pub fn before(&self, time: i64) -> i64 {
+        let cycle = (time - self.first).max(0) as usize;
+        let (word, up_to_its_end) = (self.words[cycle / 64 % WORDS], self.sums[cycle / 64 % WORDS]);
+        self.earlier + i64::from(up_to_its_end) - i64::from((word >> (cycle % 64)).count_ones())
+    }
 }

@@ -3,7 +3,7 @@
 //! Think of a level that rises by 1/N in each such cycle with N waves. An instruction is charged what the level rose
 //! while its wave was at it. The level is known up to the time that the SIMD's slowest wave has been delivered to.
 
-use super::busy::{self, Busy, PAGE};
+use super::busy::{Busy, Counted, PAGE};
 use super::stream::bounded;
 use super::{Analysis, Batch, LineId, Lines};
 use crate::code::Role;
@@ -65,6 +65,18 @@ struct Charge {
     cycles: f64,
     filed: f64,
     category: u8,
+}
+
+impl Charges {
+    #[inline(always)]
+    fn add(&mut self, hold: &Hold, cycles: f64) {
+        if let Some(charge) = self.by_line.get_mut(hold.line as usize) {
+            if charge.category != hold.category as u8 {
+                charge.file(&mut self.by_category, hold.category);
+            }
+            charge.cycles += cycles;
+        }
+    }
 }
 
 impl Charge {
@@ -200,35 +212,38 @@ impl Simd {
         let segments = self.segments(until, &pages);
         charges.by_line.resize(charges.by_line.len().max(1), Charge::default());
         for slot in &mut self.slots {
-            let (mut pages, mut segments, mut former) = (&pages[..], &segments[..], slot.level);
-            for Hold { until, line, category } in slot.holds.drain(..slot.holds.partition_point(|it| it.until <= until))
-            {
-                while segments.get(1).is_some_and(|next| next.start <= until) {
+            let (mut pages, mut segments) = (&pages[..], &segments[..]);
+            let due = slot.holds.partition_point(|it| it.until <= until);
+            let mut holds = &slot.holds[..due];
+            while let [first, ..] = holds {
+                while segments.get(1).is_some_and(|next| next.start <= first.until) {
                     segments = &segments[1..];
                 }
-                let level =
-                    segments[0].base + segments[0].slope * (until - from - busy::before(&mut pages, until)) as f64;
-                if let Some(charge) = charges.by_line.get_mut(line as usize) {
-                    if charge.category != category as u8 {
-                        charge.file(&mut charges.by_category, category);
-                    }
-                    charge.cycles += level - former;
+                let (page, Segment { base, slope, .. }) = (Counted::find(&mut pages, first.until), &segments[0]);
+                let (end, mut former) =
+                    (segments.get(1).map_or(page.end(), |next| next.start.min(page.end())), slot.level);
+                while let [hold, later @ ..] = holds
+                    && hold.until < end
+                {
+                    let level = base + slope * (hold.until - from - page.before(hold.until)) as f64;
+                    charges.add(hold, level - former);
+                    (former, holds) = (level, later);
                 }
-                former = level;
+                slot.level = former;
             }
-            slot.level = former;
+            slot.holds.drain(..due);
         }
     }
 
     /// Counts the time up to `until`, and gives the level in it.
-    fn segments(&mut self, until: i64, mut pages: &[busy::Counted]) -> Vec<Segment> {
+    fn segments(&mut self, until: i64, mut pages: &[Counted]) -> Vec<Segment> {
         self.changes.sort_by_key(|change| change.0);
         let changes = self.changes.drain(..self.changes.partition_point(|change| change.0 <= until));
         let (mut segments, mut start, mut free) = (Vec::new(), self.settled, 0);
         for (end, change) in changes.chain([(until, 0)]) {
             let slope = if self.waves > 0 { 1.0 / self.waves as f64 } else { 0.0 };
             segments.push(Segment { start, base: self.level - slope * free as f64, slope });
-            let more = end - self.settled - busy::before(&mut pages, end) - free;
+            let more = end - self.settled - Counted::find(&mut pages, end).before(end) - free;
             self.time.busy += end - start - more;
             self.time.exposed += if self.waves > 0 { more } else { 0 };
             (self.level, self.waves) = (self.level + slope * more as f64, self.waves + i64::from(change));

@@ -42,6 +42,8 @@ use wavetap_core::sqtt::{Pc, Record, Wave};
 /// Every analysis, as one.
 #[derive(Default)]
 pub struct Everything {
+    /// Whether exposed cycles are left to another pass.
+    lacks_exposure: bool,
     exposure: Exposure,
     loops: Loops,
     waits: Waits,
@@ -67,7 +69,9 @@ pub struct Insight {
 
 macro_rules! each {
     ($all:ident.$method:ident $arguments:tt) => {{
-        $all.exposure.$method $arguments;
+        if !$all.lacks_exposure {
+            $all.exposure.$method $arguments;
+        }
         $all.loops.$method $arguments;
         $all.waits.$method $arguments;
         $all.barriers.$method $arguments;
@@ -96,6 +100,10 @@ impl Analysis for Everything {
 }
 
 impl Everything {
+    pub(crate) fn but_exposure() -> Self {
+        Self { lacks_exposure: true, ..Self::default() }
+    }
+
     /// Ends the trace.
     pub fn finish(self, lines: &Lines) -> Insight {
         Insight {

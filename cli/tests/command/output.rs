@@ -77,9 +77,9 @@ fn users_text_stays_text() {
 fn the_report_is_the_same_on_any_number_of_threads() {
     let folder = (1..6)
         .fold(Folder::capture(), |it, n| it.with(&format!("42_7_shader_engine_{n}_{}.att", n % 2), demo::trace(n)));
-    let [one, many] = ["1", "5"]
+    let [one, many, spare] = ["1", "5", "12"]
         .map(|threads| run(folder.0.path(), ["report", ".", "--json"], &[("RAYON_NUM_THREADS", threads)]).json());
-    assert_eq!(one, many);
+    assert_eq!([&many, &spare], [&one; 2]);
     assert_complete(&one["dispatches"][1], 1 + 3 + 5);
 }
 
