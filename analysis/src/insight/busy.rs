@@ -1,7 +1,7 @@
 //! The cycles in which a SIMD is busy, one bit each. Only pages with a busy cycle exist.
 
 use super::stream::bounded;
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 use wavetap_core::Cycles;
 
 const WORDS: usize = 32;
@@ -12,7 +12,7 @@ type Page = [u64; WORDS];
 
 /// The pages that may still change, by their first cycles.
 #[derive(Default)]
-pub struct Busy(BTreeMap<i64, Box<Page>>);
+pub struct Busy(FxHashMap<i64, Box<Page>>);
 
 impl Busy {
     pub fn pages(&self) -> usize {
@@ -47,7 +47,9 @@ impl Busy {
 
     /// Takes out the pages that begin before `time`.
     pub fn settle(&mut self, time: i64) -> Vec<Counted> {
-        let (later, mut all) = (self.0.split_off(&time), 0);
+        let (mut due, mut all) = (Vec::from_iter(self.0.extract_if(|&first, _| first < time)), 0);
+        due.sort_unstable_by_key(|page| page.0);
+        self.0.shrink_to(2 * self.0.len() + 64);
         let count = |(first, words): (i64, Box<Page>)| {
             let (earlier, mut sum) = (all, 0);
             let sums = words.map(|word| {
@@ -58,7 +60,7 @@ impl Busy {
             Counted { first, earlier, words, sums }
         };
         let last = (i64::MAX - PAGE, Box::default());
-        std::mem::replace(&mut self.0, later).into_iter().chain([last]).map(count).collect()
+        due.into_iter().chain([last]).map(count).collect()
     }
 }
 
